@@ -1,0 +1,29 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** The folder that holds `package.json`. */
+export const packageRoot = fileURLToPath(new URL('../..', import.meta.url));
+
+/** Where fetched models and built plans are kept. */
+export function kestrelHome(): string {
+  const { KESTREL_HOME, XDG_CACHE_HOME } = process.env;
+  return resolve(KESTREL_HOME || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'kestrel'));
+}
+
+/** Writes a file, and its folders, so that no reader ever sees a part of it. */
+export async function writeAtomically(
+  path: string,
+  data: Parameters<typeof writeFile>[1],
+): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const partial = `${path}.${randomUUID()}.partial`;
+  try {
+    await writeFile(partial, data, { flush: true });
+    await rename(partial, path);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}

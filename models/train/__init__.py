@@ -1,0 +1,1 @@
+"""Trains the pyramid and heads of a Kestrel model."""

@@ -1,0 +1,1 @@
+"""Training examples: where objects come from and how their views are made."""

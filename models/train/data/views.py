@@ -1,0 +1,83 @@
+"""Several views of one object from a still, made to differ as the frames of a video do."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..recipe import Views
+from .camera import palette, photograph
+from .stills import Image, Still, Stills
+from .warp import Floats, Placed, blend, outline, place
+
+MIRROR = np.diag([-1.0, 1.0])
+QUARTER_TURN = np.array([[0.0, -1.0], [1.0, 0.0]])
+
+
+class Group:
+    """One object's views. They share its pose, its colours and its size on the sensor."""
+
+    def __init__(self, stills: Stills, views: Views, random: np.random.Generator) -> None:
+        self.stills, self.views, self.random = stills, views, random
+        self.still = stills.draw(random)
+        self.images: dict[object, Image] = {}
+        self.colours = palette(random)
+        stretch = math.exp(random.normal(0, 0.07))
+        self.pose = np.diag([stretch * random.choice([-1, 1]), 1 / stretch])
+        if random.random() < 0.08:
+            self.pose = QUARTER_TURN @ self.pose
+        small = random.random() < 0.4
+        self.sensed = math.exp(random.uniform(math.log(9), math.log(40))) if small else math.inf
+
+    def view(self) -> tuple[Image, Floats]:
+        """The pixels and the object's box in them."""
+        random, views = self.random, self.views
+        shrink = min(self.sensed * math.exp(random.normal(0, 0.2)) / views.target, 1)
+        side = round(views.side * shrink)
+        size = views.target * side / views.side * math.exp(random.normal(0, 0.16))
+        target = self.place(self.stills.again(self.still, random), side, size, None)
+        scene = self.surroundings(target, size) if random.random() < 0.4 else target.pixels
+        if random.random() < 0.3:
+            scene = self.add_lookalike(scene, target, size)
+        if random.random() < 0.15:
+            scene = self.add_cover(scene, target, size)
+        return photograph(scene, self.colours, views.side, random), target.box * views.side / side
+
+    def place(
+        self, still: Still, side: int, size: float, centre: tuple[float, float] | None
+    ) -> Placed:
+        if still.path not in self.images:
+            self.images[still.path] = still.read()
+        pose: NDArray[np.float64] = MIRROR @ self.pose if self.random.random() < 0.2 else self.pose
+        return place(self.images[still.path], still.box, side, size, centre, pose, self.random)
+
+    def elsewhere(self, side: int, size: float) -> Image:
+        """Some part of a picture that holds an object of the same kind."""
+        other = self.stills.lookalike(self.still, self.random)
+        if other.path == self.still.path:
+            other = self.stills.draw(self.random)
+        x, y = side * self.random.uniform(-0.2, 1.2, 2)
+        return self.place(other, side, size, (x, y)).pixels
+
+    def surroundings(self, target: Placed, size: float) -> Image:
+        """Swap the background, lest it give the target away. The seam's distance is random."""
+        mask = outline(target, self.random.uniform(0.1, 1.1, 4), 4)
+        return blend(target.pixels, self.elsewhere(len(mask), size), mask)
+
+    def beside(self, target: Placed, nearest: float, farthest: float) -> tuple[float, float]:
+        x, y, w, h = (float(value) for value in target.box)
+        angle, reach = self.random.uniform(0, math.tau), self.random.uniform(nearest, farthest)
+        return x + w / 2 + w * reach * math.cos(angle), y + h / 2 + h * reach * math.sin(angle)
+
+    def add_lookalike(self, scene: Image, target: Placed, size: float) -> Image:
+        still = self.stills.lookalike(self.still, self.random)
+        size *= math.exp(self.random.normal(0, 0.15))
+        other = self.place(still, len(scene), size, self.beside(target, 0.7, 1.7))
+        own = outline(target, np.zeros(4), 4) * np.float32(self.random.random() < 0.6)
+        mask = outline(other, self.random.uniform(-0.1, 0.2, 4), 4) * (1 - own)
+        return blend(other.pixels, scene, mask)
+
+    def add_cover(self, scene: Image, target: Placed, size: float) -> Image:
+        still = self.stills.draw(self.random)
+        cover = self.place(still, len(scene), size, self.beside(target, 0.3, 0.7))
+        return blend(cover.pixels, scene, outline(cover, self.random.uniform(-0.8, 0, 4), 2))

@@ -1,0 +1,67 @@
+"""The public ResNet, cut after `layer3`."""
+
+import copy
+import hashlib
+from typing import Any, NamedTuple
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+from torchvision.models.resnet import BasicBlock, Bottleneck, ResNet
+
+
+class Maps(NamedTuple):
+    """The normalised patch and the backbone's stages, at strides 1, 4, 8 and 16."""
+
+    image: Tensor
+    layer1: Tensor
+    layer2: Tensor
+    layer3: Tensor
+
+
+class Backbone(nn.Module):
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__()
+        block = Bottleneck if config["block"] == "bottleneck" else BasicBlock
+        net = ResNet(block, [*config["blocks"], 1])
+        self.conv1, self.bn1 = net.conv1, net.bn1
+        self.layer1, self.layer2, self.layer3 = net.layer1, net.layer2, net.layer3
+        self.channels = tuple(width * block.expansion for width in (64, 128, 256))
+
+    def forward(self, pixels: Tensor) -> Maps:
+        """`pixels` is RGB from 0 to 255."""
+        mean = torch.tensor([0.485, 0.456, 0.406], device=pixels.device).view(3, 1, 1)
+        deviation = torch.tensor([0.229, 0.224, 0.225], device=pixels.device).view(3, 1, 1)
+        image = ((pixels / 255 - mean) / deviation).to(self.conv1.weight.dtype)
+        stem = nn.functional.max_pool2d(self.bn1(self.conv1(image)).relu_(), 3, 2, 1)
+        layer1 = self.layer1(stem)
+        layer2 = self.layer2(layer1)
+        return Maps(image, layer1, layer2, self.layer3(layer2))
+
+    def fetch(self, source: dict[str, str]) -> None:
+        """Load public weights from the hub, or from the mirror in `HF_ENDPOINT`."""
+        path = hf_hub_download(source["repository"], source["file"], revision=source["revision"])
+        with open(path, "rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != source["sha256"]:
+                raise ValueError(f"{path} does not have the recipe's checksum")
+        public = load_file(path)
+        self.load_state_dict(
+            {
+                name: value if name.endswith("tracked") else public[source["prefix"] + name]
+                for name, value in self.state_dict().items()
+            }
+        )
+
+    def frozen(self, dtype: torch.dtype) -> "Backbone":
+        """A faster copy that cannot be trained: batch norms folded, channels last."""
+        result = copy.deepcopy(self).eval()
+        for module in list(result.modules()):
+            for conv, norm in (("conv1", "bn1"), ("conv2", "bn2"), ("conv3", "bn3"), ("0", "1")):
+                if isinstance(getattr(module, norm, None), nn.BatchNorm2d):
+                    fused = fuse_conv_bn_eval(getattr(module, conv), getattr(module, norm))
+                    setattr(module, conv, fused)
+                    setattr(module, norm, nn.Identity())
+        result.requires_grad_(False).to(dtype)
+        return result.to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
