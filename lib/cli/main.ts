@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, CommanderError } from 'commander';
+import { messageOf } from '../support/errors.js';
+import { packageRoot } from '../support/files.js';
+import { endProgress, say } from './progress.js';
+
+const FAILURE = 1;
+const WRONG_CALL = 2;
+
+const { description, version } = JSON.parse(
+  readFileSync(join(packageRoot, 'package.json'), 'utf8'),
+) as { description: string; version: string };
+
+const program = new Command('kestrel').description(description).version(version).exitOverride();
+
+// Commands import the library inside their actions, so that help and wrong calls answer at once.
+
+// A reader that leaves early, such as `head`, is no failure.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return;
+    process.exitCode = FAILURE;
+    if (stream === process.stdout) say(`error: cannot write the output: ${error.message}`);
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : WRONG_CALL;
+  } else {
+    say(`error: ${messageOf(error)}`);
+    const misuse = error instanceof TypeError || error instanceof RangeError;
+    process.exitCode = misuse ? WRONG_CALL : FAILURE;
+  }
+} finally {
+  endProgress();
+}

@@ -1,0 +1,56 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Box, Point } from '../support/box.js';
+
+/** A parser of whole numbers within bounds. */
+export function integer(lowest: number, highest = Number.MAX_SAFE_INTEGER) {
+  return (text: string): number => {
+    const value = /^\s*-?\d+\s*$/.test(text) ? Number(text) : NaN;
+    if (value >= lowest && value <= highest) return value;
+    const upTo = highest === Number.MAX_SAFE_INTEGER ? 'up' : `to ${highest}`;
+    throw new InvalidArgumentError(`Expected a whole number from ${lowest} ${upTo}.`);
+  };
+}
+
+/** Numbers separated by commas or white space, as annotation files have them. */
+function numbers(text: string, names: string[]): number[] {
+  const fields = text.trim().split(/\s*,\s*|\s+/);
+  const values = fields.map((field) => (field === '' ? NaN : Number(field)));
+  if (values.length === names.length && values.every(Number.isFinite)) return values;
+  throw new InvalidArgumentError(`Expected ${names.length} numbers: ${names.join(',')}.`);
+}
+
+export function parseBox(text: string): Box {
+  const [x, y, width, height] = numbers(text, ['x', 'y', 'width', 'height']);
+  if (width > 0 && height > 0) return { x, y, width, height };
+  throw new InvalidArgumentError('The width and the height must be above 0.');
+}
+
+export function parsePoint(text: string): Point {
+  const [x, y] = numbers(text, ['x', 'y']);
+  return { x, y };
+}
+
+export const parseSeed = integer(0, 2 ** 32 - 1);
+
+export interface EngineFlags {
+  model?: string;
+  backend?: 'auto' | 'tensorrt' | 'cpu';
+  precision?: 'int8' | 'fp16' | 'fp32';
+  threads?: number;
+}
+
+/** Adds --model, --backend, --precision and --threads. Their defaults are the library's. */
+export function addEngineOptions(command: Command): Command {
+  const backend = new Option('--backend <name>', 'where the model runs; auto unless given');
+  const precision = new Option('--precision <type>', "the backbone's arithmetic");
+  return command
+    .option('--model <file>', 'a model file to use in place of the shipped one')
+    .addOption(backend.choices(['auto', 'tensorrt', 'cpu']))
+    .addOption(precision.choices(['int8', 'fp16', 'fp32']))
+    .option('--threads <count>', 'threads for the CPU back end', integer(1));
+}
+
+/** The options for `Engine.open`, out of all of a command's flags. */
+export function engineOptions({ model, backend, precision, threads }: EngineFlags): EngineFlags {
+  return { model, backend, precision, threads };
+}

@@ -1,0 +1,36 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { packageRoot } from '../../lib/support/files.js';
+
+const loader = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
+
+interface Options {
+  cwd?: string;
+  /** Added to this process's environment. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/** Starts the command from its sources, in a process group of its own as a shell would. */
+export function startKestrel(args: string[], { cwd, env }: Options = {}) {
+  const main = join(packageRoot, 'lib/cli/main.ts');
+  const child = spawn(process.execPath, ['--import', loader, main, ...args], {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: true,
+  });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+  }
+  const finished = once(child, 'close').then(([code, signal]) => ({ code, signal, ...output }));
+  return { child, output, finished };
+}
+
+/** Runs the command to its end, giving `{ code, signal, stdout, stderr }`. */
+export function kestrel(args: string[], options?: Options) {
+  return startKestrel(args, options).finished;
+}
