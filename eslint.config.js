@@ -26,6 +26,9 @@ export default defineConfig(
   { ignores: ['dist', 'build*', '.cache', '.venv', 'out'] },
   js.configs.recommended,
   typescript.configs.strict,
-  { languageOptions: { globals: globals.node } },
+  {
+    languageOptions: { globals: globals.node },
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_' }] },
+  },
   oneWayImports,
 );
