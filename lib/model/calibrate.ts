@@ -1,0 +1,63 @@
+import type { Affine, FrameInput, Runtime } from '../engine/index.js';
+import { Observer, type Range, type Ranges } from '../graph/index.js';
+import { KestrelError } from '../support/errors.js';
+import type { OnProgress } from '../support/progress.js';
+import { Random } from '../support/random.js';
+import type { ModelFile } from './file.js';
+import { featuresGraph } from './graphs/features.js';
+import { loadWeights } from './hub.js';
+
+/** The side of the smallest square that is searched for a target, in pixels. */
+const SMALLEST_VIEW = 40;
+/** A tensor's range covers this share of the patches whole; rarer extremes are clipped. */
+const COVERED = 0.75;
+
+function quantile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))];
+}
+
+/** A square somewhere in the picture, of any size that a tracker might search. */
+function randomView(width: number, height: number, side: number, random: Random): Affine {
+  const widest = Math.max(Math.min(width, height), SMALLEST_VIEW);
+  const extent = SMALLEST_VIEW * (widest / SMALLEST_VIEW) ** random.uniform();
+  const [x, y] = [random.between(0, width - extent), random.between(0, height - extent)];
+  return [extent / side, 0, x, 0, extent / side, y];
+}
+
+/** Measures the ranges from which INT8 scales are made, on `patches` random patches of each frame. */
+export async function measureRanges(
+  runtime: Runtime,
+  model: ModelFile,
+  frames: AsyncIterable<FrameInput> | Iterable<FrameInput>,
+  { patches = 2, onProgress }: { patches?: number; onProgress?: OnProgress } = {},
+): Promise<Ranges> {
+  const observer = new Observer();
+  const { graph } = featuresGraph(model.config, await loadWeights(model, { onProgress }), observer);
+  const source = await graph.build({ extremes: observer.extremes() });
+  const program = await runtime.compile({ ...source, precision: 'fp32', heavy: true });
+  const side = model.config.tracker.patchSize;
+  const patch = runtime.createTensor(3 * side * side);
+  const extremes = runtime.createTensor(2 * observer.names.length);
+  const binding = program.bind({ patch, extremes });
+
+  const random = new Random(1);
+  const seen: Float32Array[] = [];
+  for await (const input of frames) {
+    const frame = runtime.hold(input);
+    const commands = Array.from({ length: patches }, () => [
+      { op: 'crop', frame, to: patch, side, affine: randomView(frame.width, frame.height, side, random) },
+      { op: 'run', binding },
+      { op: 'read', from: extremes },
+    ] as const);
+    seen.push(...(await runtime.submit(commands.flat()).finally(() => frame.release())));
+    onProgress?.({ task: 'Calibrating', done: seen.length });
+  }
+  if (seen.length === 0) throw new KestrelError('DATA_INVALID', 'there is no frame to calibrate on');
+
+  const column = (index: number): number[] => seen.map((row) => row[index]);
+  const rangeOf = (i: number): Range => [
+    quantile(column(2 * i), 1 - COVERED),
+    quantile(column(2 * i + 1), COVERED),
+  ];
+  return Object.fromEntries(observer.names.map((name, i) => [name, rangeOf(i)]));
+}

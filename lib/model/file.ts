@@ -1,0 +1,78 @@
+import { webcrypto } from 'node:crypto';
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Ranges } from '../graph/index.js';
+import { KestrelError, messageOf } from '../support/errors.js';
+import { packageRoot, writeAtomically } from '../support/files.js';
+import { validate } from '../support/validate.js';
+import { configSchema, type ModelConfig } from './config.js';
+import { parseSafetensors, serialiseSafetensors, type StoredTensor } from './safetensors.js';
+
+const FORMAT_VERSION = 1;
+export const LARGEST_MODEL = 2 ** 30;
+
+export interface ModelFile {
+  config: ModelConfig;
+  tensors: Map<string, StoredTensor>;
+  /** What INT8 scales are made from. A model without them runs in float. */
+  ranges?: Ranges;
+}
+
+export interface ReadModelFile extends ModelFile {
+  path: string;
+  /** Identifies the file's contents. */
+  fingerprint: string;
+}
+
+const headerSchema = z.object({
+  format: z.literal(FORMAT_VERSION, `expected ${FORMAT_VERSION} (a newer one needs a newer Kestrel)`),
+  config: configSchema,
+  ranges: z.record(z.string(), z.tuple([z.number(), z.number()])).optional(),
+});
+
+export async function sha256(bytes: Uint8Array): Promise<string> {
+  const digest = await webcrypto.subtle.digest('SHA-256', bytes as Uint8Array<ArrayBuffer>);
+  return Buffer.from(digest).toString('hex');
+}
+
+export function invalidModel(path: string, cause: unknown): KestrelError {
+  return new KestrelError('MODEL_INVALID', `${path} is not a usable model: ${messageOf(cause)}`, {
+    cause,
+  });
+}
+
+/** `model` is a file's path, or `default` for the model that ships in the package. */
+export async function readModelFile(model = 'default'): Promise<ReadModelFile> {
+  const path = model === 'default' ? join(packageRoot, 'models', 'default.safetensors') : model;
+  const missing = (cause: unknown): never => {
+    throw new KestrelError('MODEL_MISSING', `cannot read ${path}: ${messageOf(cause)}`, { cause });
+  };
+  if ((await stat(path).catch(missing)).size > LARGEST_MODEL) {
+    throw new KestrelError('LIMIT', `${path} is larger than a model may be, 1 GiB`);
+  }
+  const bytes = await readFile(path).catch(missing);
+  try {
+    const { tensors, metadata } = parseSafetensors(bytes);
+    if (!metadata.kestrel) throw new Error('it has no Kestrel configuration');
+    const { config, ranges } = validate('header', headerSchema, JSON.parse(metadata.kestrel));
+    for (const [name, { data }] of tensors) {
+      if (!allFinite(data)) throw new Error(`${name} holds NaN or infinity`);
+    }
+    return { config, ranges, tensors, path, fingerprint: (await sha256(bytes)).slice(0, 16) };
+  } catch (error) {
+    throw invalidModel(path, error);
+  }
+}
+
+export async function writeModelFile(path: string, model: ModelFile): Promise<void> {
+  const { config, ranges, tensors } = model;
+  const kestrel = JSON.stringify({ format: FORMAT_VERSION, config, ranges });
+  await writeAtomically(path, serialiseSafetensors({ tensors, metadata: { kestrel } }));
+}
+
+function allFinite(data: Float32Array): boolean {
+  let sum = 0;
+  for (let i = 0; i < data.length; i++) sum += data[i];
+  return Number.isFinite(sum);
+}

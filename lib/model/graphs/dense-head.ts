@@ -1,0 +1,48 @@
+import { Arithmetic, Graph, type BuiltGraph, type Shape, type Value } from '../../graph/index.js';
+import type { Weights } from '../weights.js';
+import { Module } from './module.js';
+import { channelsLast, precisePool } from './pooling.js';
+
+export const DENSE_STRIDE = 8;
+const BINS = 5;
+const DILATIONS = [1, 2, 4, 1];
+/** Pixels for each unit of a predicted distance. */
+const REACH = 32;
+
+function open(name: string, weights: Weights, maps: Record<string, Shape>) {
+  const graph = new Graph(name);
+  const net = new Module(weights.within('box_head'), new Arithmetic());
+  const fine = graph.input('fine', maps.fine, [0, 1]);
+  const embedded = net.conv(fine, net.weights.kernel('embed'));
+  const embedding: Value = embedded.div(embedded.square().sum(1).add(1e-4).apply('Sqrt'));
+  return { graph, net, fine, embedding };
+}
+
+/** From a patch's fused map and the target's `box` in it to the `description`: its 5×5 parts. */
+export function denseDescribeGraph(weights: Weights, maps: Record<string, Shape>): Promise<BuiltGraph> {
+  const { graph, embedding } = open('describe', weights, maps);
+  const box = graph.input('box', [1, 4], [20, 60]);
+  const parts = precisePool(channelsLast(embedding), box, BINS, DENSE_STRIDE).values;
+  return graph.build({ description: parts.reshape(-1) });
+}
+
+/**
+ * From a fused map and a `description` to five maps of `votes`: the pixels from each cell's centre
+ * to the target's left, top, right and bottom, and that box's expected IoU.
+ */
+export function regressGraph(weights: Weights, maps: Record<string, Shape>): Promise<BuiltGraph> {
+  const { graph, net, fine, embedding } = open('regress', weights, maps);
+  const [, channels, height, width] = fine.shape;
+  const parts = graph.input('description', [BINS * BINS, channels], [-0.1, 0.1]);
+  const likeness = parts.mul(4).matmul(embedding.reshape(channels, -1)).reshape(1, -1, height, width);
+  const summary = parts.sum(0).mul(8 / BINS ** 2).reshape(1, channels, 1, 1);
+  const gateKernel = { ...net.weights.kernel('gate'), shape: [channels, channels, 1, 1] };
+  const gated = fine.mul(net.conv(summary, gateKernel).apply('Sigmoid'));
+  const tower = DILATIONS.reduce(
+    (x, dilation, i) => net.unit(`tower.${i}`, x, { dilation }).add(x).relu(),
+    net.rectified('join', gated.concat(1, likeness)),
+  );
+  const output = net.conv(tower, net.weights.kernel('predict'));
+  const quality = output.slice(1, 4, 5).apply('Sigmoid');
+  return graph.build({ votes: output.slice(1, 0, 4).mul(REACH).concat(1, quality) });
+}

@@ -1,0 +1,65 @@
+import type { Binding, GraphSource, Program, Runtime, Tensor } from '../engine/index.js';
+import { countOf } from '../graph/index.js';
+import { KestrelError } from '../support/errors.js';
+import type { OnProgress } from '../support/progress.js';
+import type { ModelConfig } from './config.js';
+import { invalidModel, type ReadModelFile } from './file.js';
+import { buildGraphs, type FeatureForm, type GraphName, type Precision } from './graphs/index.js';
+import { loadWeights } from './hub.js';
+
+type SharedGraph = Exclude<GraphName, 'learn'>;
+
+function formFor(runtime: Runtime, { ranges, path }: ReadModelFile, asked?: Precision): FeatureForm {
+  const gpu = runtime.backend === 'tensorrt';
+  const precision = asked ?? (gpu ? 'fp16' : ranges ? 'int8' : 'fp32');
+  if (precision === 'fp16' && !gpu) throw new RangeError('precision fp16 needs TensorRT');
+  if (precision !== 'int8') return { precision };
+  if (ranges) return { precision, ranges, form: gpu ? 'signed' : runtime.int8WeightBits };
+  const advice = 'run `kestrel model calibrate` on it';
+  throw new KestrelError('MODEL_INVALID', `${path} has no INT8 scales: ${advice}`);
+}
+
+/**
+ * A model compiled for one runtime. All targets share its tensors, so they take turns; only `learn`
+ * runs on tensors of a target's own.
+ */
+export class Network {
+  /** The shared tensors, by the names that the graphs give them. */
+  readonly tensors: Record<string, Tensor> = {};
+  readonly run = {} as Record<SharedGraph, { op: 'run'; binding: Binding }>;
+
+  private constructor(
+    readonly runtime: Runtime,
+    readonly config: ModelConfig,
+    readonly fingerprint: string,
+    readonly precision: Precision,
+    readonly learn: Program,
+  ) {}
+
+  static async load(
+    runtime: Runtime,
+    model: ReadModelFile,
+    options: { precision?: Precision; onProgress?: OnProgress },
+  ): Promise<Network> {
+    const form = formFor(runtime, model, options.precision);
+    const weights = await loadWeights(model, options);
+    const { learn, ...shared } = await buildGraphs(model.config, weights, form).catch((error) => {
+      throw invalidModel(model.path, error);
+    });
+    const { config, fingerprint } = model;
+    const network = new Network(runtime, config, fingerprint, form.precision, await runtime.compile(learn));
+    for (const [name, source] of Object.entries(shared)) {
+      network.run[name as SharedGraph] = { op: 'run', binding: await network.#bind(source) };
+    }
+    return network;
+  }
+
+  async #bind(source: GraphSource): Promise<Binding> {
+    const tensors = Object.entries({ ...source.inputs, ...source.outputs }).map(([name, shape]) => [
+      name,
+      (this.tensors[name] ??= this.runtime.createTensor(countOf(shape))),
+    ]);
+    const program = await this.runtime.compile(source);
+    return program.bind(Object.fromEntries(tensors), { repeated: true });
+  }
+}
