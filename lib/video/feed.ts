@@ -1,0 +1,30 @@
+import { Decoder, type Program } from './decoder.js';
+import type { FrameQueue } from './frame-queue.js';
+import type { OnState } from './types.js';
+
+/** Where a source's frames and news go, and when to stop. */
+export interface Feed {
+  queue: FrameQueue;
+  onState: OnState;
+  signal: AbortSignal;
+}
+
+/** Runs a decoder for as long as `use` takes, or until the signal. No process is left behind. */
+export async function withDecoder<T>(
+  program: Program,
+  { signal, cwd }: { signal: AbortSignal; cwd?: string },
+  use: (decoder: Decoder) => Promise<T>,
+): Promise<T> {
+  const decoder = await Decoder.start(program, cwd);
+  const stop = () => void decoder.stop();
+  signal.addEventListener('abort', stop);
+  try {
+    signal.throwIfAborted();
+    const result = await use(decoder);
+    signal.throwIfAborted();
+    return result;
+  } finally {
+    signal.removeEventListener('abort', stop);
+    await decoder.stop();
+  }
+}

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { validate } from '../support/validate.js';
+import { feedImages } from './feed-images.js';
+import { VideoFeeder } from './feed-video.js';
+import { FrameQueue } from './frame-queue.js';
+import { identify } from './source.js';
+import type { FrameBuffer, FrameMaker, OnState } from './types.js';
+
+export interface ReadOptions<F extends FrameBuffer> {
+  /** Makes the frames, so that it can use them in place. */
+  engine: FrameMaker<F>;
+  /** Ends the reading: the iteration throws the signal's reason. */
+  signal?: AbortSignal;
+  onState?: OnState;
+}
+
+const nameSchema = z.string().min(1);
+const listSchema = z.array(nameSchema).min(1);
+const optionsSchema = z.strictObject({
+  engine: z.object({ createFrame: z.function() }),
+  signal: z.instanceof(AbortSignal).optional(),
+  onState: z.function().optional(),
+});
+
+/**
+ * Reads a video file, a folder or list of images, a camera (`/dev/video0`), a stream's URL or
+ * `gst:PIPELINE`. Each frame lasts until the next is asked for; the next is decoded meanwhile.
+ * A recording gives every frame. A live source gives its newest, and reconnects when it fails.
+ */
+export function readVideo<F extends FrameBuffer>(
+  source: string | readonly string[],
+  options: ReadOptions<F>,
+): AsyncGenerator<F, void, undefined> {
+  validate<unknown>('source', Array.isArray(source) ? listSchema : nameSchema, source);
+  validate('options', optionsSchema, options);
+  return frames(source, options);
+}
+
+async function* frames<F extends FrameBuffer>(
+  name: string | readonly string[],
+  { engine, signal, onState: listener }: ReadOptions<F>,
+): AsyncGenerator<F, void, undefined> {
+  const source = await identify(name);
+  signal?.throwIfAborted();
+
+  const stopper = new AbortController();
+  const stop = () => stopper.abort();
+  let failure: { error: unknown } | undefined;
+  const fail = (error: unknown) => {
+    failure ??= { error };
+    stop();
+  };
+  // Some states are told from timers, where a listener's error would end the process.
+  const onState: OnState = (state) => {
+    try {
+      listener?.(state);
+    } catch (error) {
+      fail(error);
+    }
+  };
+  const queue = new FrameQueue(engine, onState);
+  signal?.addEventListener('abort', stop);
+  stopper.signal.addEventListener('abort', () => queue.end());
+
+  const feed = { queue, onState, signal: stopper.signal };
+  const feeding = (
+    source.kind === 'images' ? feedImages(source.paths, feed) : new VideoFeeder(source, feed).run()
+  ).then(stop, fail);
+  try {
+    for (;;) {
+      const frame = await queue.take();
+      signal?.throwIfAborted();
+      if (!frame) break;
+      yield frame;
+    }
+    if (failure) throw failure.error;
+  } finally {
+    signal?.removeEventListener('abort', stop);
+    stop();
+    await feeding;
+    queue.close();
+  }
+}

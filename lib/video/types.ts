@@ -1,0 +1,46 @@
+/** How the pixels of a decoded picture lie in memory. Rows are not padded. */
+export interface Layout {
+  width: number;
+  height: number;
+  format: 'i420' | 'rgb' | 'rgba';
+  matrix?: 'bt601' | 'bt709';
+  range?: 'limited' | 'full';
+}
+
+/** What `readVideo` needs of an engine's frame. */
+export interface FrameBuffer {
+  readonly data: Uint8Array;
+  time?: number;
+  close(): void;
+}
+
+/** What `readVideo` needs of an engine. */
+export interface FrameMaker<F extends FrameBuffer> {
+  createFrame(layout: Layout): F;
+}
+
+/** What is known of a source when its first frame arrives. */
+export interface VideoInfo {
+  /** A live source does not wait: frames that the reader is too slow for are dropped. */
+  live: boolean;
+  /** The average, in frames a second. */
+  frameRate?: number;
+  /** Exact for images; for a video, an estimate from its length. */
+  frames?: number;
+}
+
+export type VideoState =
+  /** Once, before the first frame. */
+  | ({ state: 'open' } & VideoInfo)
+  /** A newer frame replaced one that was never read. `dropped` is the count so far. */
+  | { state: 'dropped'; dropped: number }
+  /** A live source has stopped sending. */
+  | { state: 'stalled' }
+  /** A live source has failed, and will be opened again. */
+  | { state: 'reconnecting'; reason: string }
+  /** Frames are arriving again. */
+  | { state: 'resumed' }
+  /** Once: the decoder met bad data and went on, so some frames may be spoilt or missing. */
+  | { state: 'damaged'; reason: string };
+
+export type OnState = (state: VideoState) => void;
