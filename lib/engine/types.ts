@@ -16,3 +16,52 @@ export interface GraphSource {
 
 /** The crop's map from patch to frame: x = a·u + b·v + c, y = d·u + e·v + f. */
 export type Affine = readonly [a: number, b: number, c: number, d: number, e: number, f: number];
+
+export const pixelFormats = ['rgb', 'bgr', 'rgba', 'bgra', 'gray', 'nv12', 'i420', 'yuyv'] as const;
+export type PixelFormat = (typeof pixelFormats)[number];
+export type ColourMatrix = 'bt601' | 'bt709';
+export type ColourRange = 'limited' | 'full';
+
+/** A picture of at most 16,384 pixels a side and 1 GiB. The chroma of an odd size rounds up. */
+export interface FrameDescription {
+  width: number;
+  height: number;
+  format: PixelFormat;
+  /** Bytes from one row of the first plane to the next. Default: rows are not padded. */
+  stride?: number;
+  /** The same for chroma planes. Default: `stride` for `nv12`, half of it for `i420`. */
+  chromaStride?: number;
+  /** The byte at which each plane starts. Default: each follows the one before. */
+  offsets?: readonly number[];
+  /** For `nv12`, `i420` and `yuyv`. Default `bt601`. */
+  matrix?: ColourMatrix;
+  /** Default `limited` for `nv12`, `i420` and `yuyv`, and `full` for `gray`. RGB is always full. */
+  range?: ColourRange;
+  /** When the picture was taken, in seconds on a clock that never goes back. */
+  time?: number;
+}
+
+/** A picture in anyone's memory. It is copied during the call, so `data` may be reused at once. */
+export interface PlainFrame extends FrameDescription {
+  data: Uint8Array | Uint8ClampedArray;
+}
+
+/** A picture in the engine's memory, which the engine reads in place. */
+export interface Frame extends PlainFrame, Disposable {
+  /** Empty once the frame is closed. */
+  readonly data: Uint8Array;
+  readonly width: number;
+  readonly height: number;
+  readonly format: PixelFormat;
+  readonly stride: number;
+  readonly chromaStride?: number;
+  readonly offsets: readonly number[];
+  readonly matrix: ColourMatrix;
+  readonly range: ColourRange;
+  /** True until every call given this frame has settled. Do not write to `data` meanwhile. */
+  readonly busy: boolean;
+  /** Safe twice, and while busy: calls in flight finish first. */
+  close(): void;
+}
+
+export type FrameInput = Frame | PlainFrame;

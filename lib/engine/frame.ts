@@ -1,0 +1,145 @@
+import { inspect, types } from 'node:util';
+import { KestrelError } from '../support/errors.js';
+import { validate } from '../support/validate.js';
+import { layOut, timeSchema } from './layout.js';
+import type { Handle } from './native.js';
+import type { Scope } from './scope.js';
+import type { ColourMatrix, ColourRange, Frame, FrameInput, PixelFormat } from './types.js';
+
+/** A frame as it was when a call received it, for `crop` commands until it is released. */
+export class HeldFrame {
+  readonly width: number;
+  readonly height: number;
+  readonly time: number | undefined;
+  readonly #scope: Scope;
+  readonly #onRelease: () => void;
+  #image: Handle | undefined;
+
+  /** @internal */
+  constructor(
+    scope: Scope,
+    image: Handle,
+    { width, height, time }: Pick<FrameInput, 'width' | 'height' | 'time'>,
+    onRelease: () => void,
+  ) {
+    this.width = width;
+    this.height = height;
+    this.time = time;
+    this.#scope = scope;
+    this.#image = image;
+    this.#onRelease = onRelease;
+  }
+
+  /** @internal */
+  static handleOf(name: string, value: unknown, scope: Scope): Handle {
+    if (!(value instanceof HeldFrame) || value.#scope !== scope) {
+      throw new TypeError(`${name}: expected a frame held by this engine`);
+    }
+    if (!value.#image) throw new KestrelError('CLOSED', `${name} has been released`);
+    return value.#image;
+  }
+
+  /** Safe twice, and with crops queued. */
+  release(): void {
+    if (!this.#image) return;
+    this.#image = undefined;
+    this.#onRelease();
+  }
+}
+
+export class EngineFrame implements Frame {
+  declare readonly data: Uint8Array;
+  declare readonly width: number;
+  declare readonly height: number;
+  declare readonly format: PixelFormat;
+  declare readonly stride: number;
+  declare readonly chromaStride?: number;
+  declare readonly offsets: readonly number[];
+  declare readonly matrix: ColourMatrix;
+  declare readonly range: ColourRange;
+  time?: number;
+
+  readonly #scope: Scope;
+  readonly #image: Handle;
+  readonly #disown: () => void;
+  #holds = 0;
+  #closed = false;
+
+  constructor(scope: Scope, description: unknown) {
+    const { native: layout, size, time, ...shape } = layOut(description, 'refuse');
+    const { image, buffer } = scope.call((native) => native.createFrame(layout, size));
+    this.#scope = scope;
+    this.#image = image;
+    this.#disown = scope.adopt(this);
+    this.time = time;
+    const { width, height, format, stride, chromaStride, offsets, matrix, range } = shape;
+    this.#fix({ width, height, format, stride, chromaStride, matrix, range });
+    this.#fix({ offsets: Object.freeze(offsets), data: new Uint8Array(buffer) });
+  }
+
+  get busy(): boolean {
+    return this.#holds > 0;
+  }
+
+  // The buffer is dropped rather than detached: a read from a file or a socket may still be
+  // filling it, so its memory must last as long as any view does.
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#fix({ data: new Uint8Array() });
+    this.#disown();
+    this.#releaseIfDone();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  /** Holds a frame of this engine in place, and any other as a copy. */
+  static hold(scope: Scope, frame: FrameInput): HeldFrame {
+    if (!(frame instanceof EngineFrame)) return holdCopy(scope, frame);
+    if (frame.#closed) throw new KestrelError('CLOSED', 'The frame is closed');
+    if (frame.data.length === 0) {
+      throw new TypeError('frame.data has been transferred away; create another frame');
+    }
+    if (frame.#scope !== scope) return holdCopy(scope, frame);
+    validate('frame.time', timeSchema, frame.time);
+    frame.#holds++;
+    return new HeldFrame(scope, frame.#image, frame, () => {
+      frame.#holds--;
+      frame.#releaseIfDone();
+    });
+  }
+
+  /** Read-only for JavaScript callers too: the engine would not see `frame.data = pixels`. */
+  #fix(properties: Partial<Frame>): void {
+    for (const [key, value] of Object.entries(properties)) {
+      const attributes = { value, writable: false, enumerable: true, configurable: true };
+      Object.defineProperty(this, key, attributes);
+    }
+  }
+
+  #releaseIfDone(): void {
+    if (this.#closed && !this.busy) this.#scope.release(this.#image);
+  }
+}
+
+function holdCopy(scope: Scope, frame: FrameInput): HeldFrame {
+  const layout = layOut(frame, 'ignore');
+  const { data } = frame;
+  if (!types.isUint8Array(data) && !types.isUint8ClampedArray(data)) {
+    const received = inspect(data, { depth: 0, maxArrayLength: 4, maxStringLength: 40 });
+    throw new TypeError(`frame.data: expected a Uint8Array or a Buffer, but received ${received}`);
+  }
+  const { width, height, format, size, leastSize } = layout;
+  // A spare byte for every row points to padding or to another format: either would be misread.
+  const unexplained = !frame.stride && !frame.offsets && data.length >= size + height;
+  if (data.length < leastSize || unexplained) {
+    throw new RangeError(
+      `frame.data: expected ${size} bytes for ${width}×${height} ${format}, but received ` +
+        `${data.length}${unexplained ? '; check the format, or give the stride' : ''}`,
+    );
+  }
+  const image = scope.call((native) => native.copyFrame(layout.native, leastSize, data));
+  return new HeldFrame(scope, image, layout, () => scope.release(image));
+}

@@ -1,0 +1,109 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { KestrelError, messageOf } from '../support/errors.js';
+import { packageRoot } from '../support/files.js';
+import type { Affine, GraphSource } from './types.js';
+
+declare const opaque: unique symbol;
+
+/** A tensor, image, program or binding inside the addon. */
+export interface Handle {
+  readonly [opaque]: never;
+}
+
+/** One of R, G, B or Y, U, V. Its sample (x, y) is the byte at offset + y·stride + x·step. */
+export interface Channel {
+  offset: number;
+  stride: number;
+  step: number;
+  width: number;
+  height: number;
+  /** Samples per pixel of the picture. */
+  densityX: number;
+  densityY: number;
+}
+
+export interface NativeLayout {
+  channels: readonly Channel[];
+  /** Three rows that give R, G and B from the three channels and a constant. */
+  colour: readonly (readonly number[])[];
+}
+
+export interface Port {
+  name: string;
+  shape: readonly number[];
+  isOutput: boolean;
+}
+
+export type NativeCommand =
+  | { op: 'crop'; frame: Handle; to: Handle; side: number; affine: Affine; blur: readonly number[] }
+  | { op: 'write'; to: Handle; offset: number; values: Float32Array }
+  | { op: 'copy'; from: Handle; to: Handle; fromOffset: number; toOffset: number; length: number }
+  | { op: 'run'; binding: Handle }
+  | { op: 'read'; from: Handle; offset: number; length: number };
+
+/** What a plan is tied to. */
+export interface GpuFacts {
+  name: string;
+  computeCapability: string;
+  cuda: string;
+  tensorrt: string;
+}
+
+/** Misuse is a `RangeError`, and any other failure a plain `Error`. */
+export interface NativeEngine {
+  open(onnxRuntimeLibrary: string, threads: number): Promise<GpuFacts | undefined>;
+  createTensor(length: number): Handle;
+  createFrame(layout: NativeLayout, size: number): { image: Handle; buffer: ArrayBuffer };
+  copyFrame(layout: NativeLayout, size: number, data: Uint8Array | Uint8ClampedArray): Handle;
+  /** On a GPU, the program copies its tensors to the host and back at every run. */
+  compileOnCpu(onnx: Uint8Array, ports: readonly Port[]): Promise<Handle>;
+  buildPlan(
+    onnx: Uint8Array,
+    precision: GraphSource['precision'],
+    timings: Uint8Array,
+  ): Promise<{ plan: Uint8Array; timings: Uint8Array }>;
+  loadPlan(plan: Uint8Array, ports: readonly Port[]): Promise<Handle>;
+  bind(program: Handle, tensors: readonly Handle[], repeated: boolean): Handle;
+  submit(commands: readonly NativeCommand[]): Promise<Float32Array[]>;
+  /** Work already submitted keeps its own share of the object. */
+  release(handle: Handle): void;
+  /** Blocks until the running jobs end, and starts no more. */
+  halt(): void;
+  close(): void;
+}
+
+export interface Addon {
+  Engine: new () => NativeEngine;
+  int8WeightBits: 7 | 8;
+}
+
+const prebuilds = join(packageRoot, 'prebuilds', `${process.platform}-${process.arch}`);
+
+export const onnxRuntimeLibrary = join(prebuilds, 'libkestrel_ort.so.1');
+
+export function loadAddon(path: string): Addon {
+  return createRequire(import.meta.url)(path) as Addon;
+}
+
+export function loadCpuAddon(): Addon {
+  try {
+    return loadAddon(join(prebuilds, 'kestrel.node'));
+  } catch (cause) {
+    throw new KestrelError(
+      'ENGINE_FAILED',
+      `The engine could not be loaded: ${messageOf(cause).split('\n')[0]}. ` +
+        'It needs Linux on x64 or arm64 with glibc 2.28 or later. ' +
+        'In a clone of the repository, run `npm run build`.',
+      { cause },
+    );
+  }
+}
+
+/** Leaves misuse and our own errors as they are, and gives any other failure its code. */
+export function engineError(cause: unknown, doing = 'The engine failed'): Error {
+  if (cause instanceof RangeError || cause instanceof TypeError || cause instanceof KestrelError) {
+    return cause;
+  }
+  return new KestrelError('ENGINE_FAILED', `${doing}: ${messageOf(cause)}`, { cause });
+}

@@ -1,0 +1,51 @@
+// JavaScript values to the core's and back. lib/engine/native.ts gives their shapes.
+#pragma once
+
+#include <napi.h>
+
+#include <stdexcept>
+#include <vector>
+
+#include "core/backend.h"
+#include "core/batch.h"
+
+namespace kestrel {
+
+// Turns the core's exceptions into JavaScript's: misuse is a RangeError.
+template <typename Call>
+Napi::Value translatingErrors(Napi::Env env, Call call) {
+  try {
+    return call();
+  } catch (const Napi::Error&) {
+    throw;
+  } catch (const std::invalid_argument& error) {
+    throw Napi::RangeError::New(env, error.what());
+  } catch (const std::bad_alloc&) {
+    throw Napi::Error::New(env, "Out of memory");
+  } catch (const std::exception& error) {
+    throw Napi::Error::New(env, error.what());
+  }
+}
+
+template <typename Convert>
+auto toVector(Napi::Value value, Convert convert) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<decltype(convert(value))> items;
+  for (uint32_t i = 0, length = array.Length(); i < length; ++i) {
+    items.push_back(convert(array.Get(i)));
+  }
+  return items;
+}
+
+size_t toCount(Napi::Value value, const char* name, size_t lowest, size_t highest);
+Napi::Uint8Array toByteArray(Napi::Value value);
+Bytes toBytes(Napi::Value value);
+Layout toLayout(Napi::Value value);
+Port toPort(Napi::Value value);
+Precision toPrecision(Napi::Value value);
+Batch toBatch(Napi::Value value);
+
+Napi::Value fromBytes(Napi::Env env, const Bytes& bytes);
+Napi::Value fromReads(Napi::Env env, const std::vector<Batch::Values>& reads);
+
+}  // namespace kestrel

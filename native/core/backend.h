@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/device.h"
+#include "core/program.h"
+
+namespace kestrel {
+
+using Bytes = std::vector<uint8_t>;
+
+enum class Precision { kFp32, kFp16, kInt8 };
+
+// Compiles graphs ahead of time for one GPU, into plans that can be kept on disk.
+class Planner {
+ public:
+  struct Built {
+    Bytes plan;
+    Bytes timings;  // What was measured so far; it shortens later builds.
+  };
+
+  virtual ~Planner() = default;
+  // The GPU and the library versions, by name.
+  virtual std::map<std::string, std::string> describe() const = 0;
+  virtual Built build(const Bytes& onnx, Precision precision, const Bytes& timings) = 0;
+  virtual std::shared_ptr<Program> load(const Bytes& plan, std::vector<Port> ports) = 0;
+};
+
+struct Backend {
+  std::shared_ptr<Device> device;
+  std::shared_ptr<Planner> planner;  // Null on the CPU.
+};
+
+// Each addon links one definition of this. It throws if the back end cannot be used.
+Backend openBackend();
+
+}  // namespace kestrel

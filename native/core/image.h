@@ -1,0 +1,51 @@
+// A picture's bytes, and how to find its colours in them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace kestrel {
+
+inline constexpr int kMaxImageSide = 16384;
+inline constexpr size_t kMaxImageBytes = size_t{1} << 30;
+
+// Frame memory is readable this far past its size, so that a pixel can be loaded as one word.
+inline constexpr size_t kFrameSlack = 8;
+
+// Memory that the host writes and a device reads in place.
+struct FrameMemory {
+  std::shared_ptr<uint8_t> host;
+  const uint8_t* device = nullptr;
+  size_t size = 0;
+};
+
+// One of R, G, B or Y, U, V. Its sample (x, y) is the byte at offset + y * stride + x * step.
+struct Channel {
+  int32_t offset, stride, step;
+  int32_t width, height;
+  // Samples per pixel of the picture: 1, or 0.5 for subsampled chroma.
+  float densityX, densityY;
+};
+
+struct Layout {
+  Channel channels[3];
+  // Row k gives R, G or B from the three channels and a constant.
+  float colour[3][4];
+};
+
+// A layout whose every sample is known to lie inside its memory.
+class Image {
+ public:
+  // Throws std::invalid_argument if the layout does not fit.
+  Image(FrameMemory memory, const Layout& layout);
+
+  const FrameMemory& memory() const { return memory_; }
+  const Layout& layout() const { return layout_; }
+
+ private:
+  FrameMemory memory_;
+  Layout layout_;
+};
+
+}  // namespace kestrel

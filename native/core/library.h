@@ -1,0 +1,19 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace kestrel {
+
+// A function of a shared library, which then stays loaded for the life of the process.
+template <typename Function>
+Function* loadFunction(const std::string& library, const char* name) {
+  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* function = handle ? dlsym(handle, name) : nullptr;
+  if (!function) throw std::runtime_error(dlerror());
+  return reinterpret_cast<Function*>(function);
+}
+
+}  // namespace kestrel

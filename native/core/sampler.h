@@ -1,0 +1,101 @@
+// What a crop is: the per-pixel code that the CPU and CUDA builds share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/image.h"
+
+#ifdef __CUDACC__
+#define KESTREL_SHARED __host__ __device__ __forceinline__
+#else
+#define KESTREL_SHARED inline __attribute__((always_inline))
+#endif
+
+namespace kestrel {
+
+inline constexpr int kMaxPatchSide = 4096;
+inline constexpr int kMaxShrinkTaps = 3;
+inline constexpr int kMaxBlurTaps = 7;
+
+// Evenly spaced taps along one axis of the patch, in patch pixels from a pixel's corner.
+struct Taps {
+  int count;
+  float first, spacing;
+
+  KESTREL_SHARED float at(int pixel, int tap) const {
+    return static_cast<float>(pixel) + (first + static_cast<float>(tap) * spacing);
+  }
+};
+
+// A square patch whose point (u, v) shows the frame at x = a·u + b·v + c, y = d·u + e·v + f.
+// Each pixel is the mean of across.count × down.count bilinear samples.
+struct Sampling {
+  int side;
+  float a, b, c, d, e, f;
+  Taps across, down;
+};
+
+// Chooses the taps. `blur` is a standard deviation in patch pixels along u and v.
+// Throws std::invalid_argument for a side out of range or a value that is not finite.
+Sampling planSampling(int side, const std::array<double, 6>& affine,
+                      const std::array<double, 2>& blur);
+
+KESTREL_SHARED float clampTo(float value, float highest) {
+  value = value > 0.0f ? value : 0.0f;
+  return value < highest ? value : highest;
+}
+
+KESTREL_SHARED float mix(float from, float to, float share) {
+  return from + (to - from) * share;
+}
+
+// The two samples around a position, and the share of the second. Borders are replicated.
+struct Neighbours {
+  int32_t low, high;
+  float share;
+};
+
+KESTREL_SHARED Neighbours neighbours(float position, float density, int32_t count) {
+  const float index = clampTo(position * density - 0.5f, static_cast<float>(count - 1));
+  const auto low = static_cast<int32_t>(index);
+  return {low, low + 1 < count ? low + 1 : count - 1, index - static_cast<float>(low)};
+}
+
+// One row of Layout::colour applied to three channel values.
+KESTREL_SHARED float toColour(const float* row, float first, float second, float third) {
+  return clampTo(row[0] * first + row[1] * second + row[2] * third + row[3], 255.0f);
+}
+
+KESTREL_SHARED float bilinear(const uint8_t* bytes, const Channel& channel, float x, float y) {
+  const Neighbours column = neighbours(x, channel.densityX, channel.width);
+  const Neighbours row = neighbours(y, channel.densityY, channel.height);
+  const uint8_t* upper = bytes + channel.offset + row.low * channel.stride;
+  const uint8_t* lower = bytes + channel.offset + row.high * channel.stride;
+  const int32_t left = column.low * channel.step;
+  const int32_t right = column.high * channel.step;
+  return mix(mix(upper[left], upper[right], column.share),
+             mix(lower[left], lower[right], column.share), row.share);
+}
+
+// Writes pixel (column, row) of a planar RGB patch.
+KESTREL_SHARED void samplePixel(const uint8_t* bytes, const Layout& layout, const Sampling& s,
+                                int column, int row, float* patch) {
+  float sums[3] = {};
+  for (int j = 0; j < s.down.count; ++j) {
+    for (int i = 0; i < s.across.count; ++i) {
+      const float u = s.across.at(column, i);
+      const float v = s.down.at(row, j);
+      const float x = s.a * u + (s.b * v + s.c);
+      const float y = s.d * u + (s.e * v + s.f);
+      for (int k = 0; k < 3; ++k) sums[k] += bilinear(bytes, layout.channels[k], x, y);
+    }
+  }
+  const float weight = 1.0f / static_cast<float>(s.across.count * s.down.count);
+  for (int k = 0; k < 3; ++k) {
+    patch[(k * s.side + row) * s.side + column] =
+        toColour(layout.colour[k], sums[0] * weight, sums[1] * weight, sums[2] * weight);
+  }
+}
+
+}  // namespace kestrel

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/sampler.h"
+
+namespace kestrel {
+
+// The patch that samplePixel defines, computed a row at a time so that the loops vectorise.
+void cropOnCpu(const uint8_t* bytes, const Layout& layout, const Sampling& sampling, float* patch);
+
+}  // namespace kestrel
