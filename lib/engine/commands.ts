@@ -7,7 +7,7 @@ import type { Affine } from './types.js';
 export type Command =
   /**
    * Writes planar RGB, [3, side, side], from 0 to 255. Pixel i covers [i, i + 1) in both the patch
-   * and the frame. Sampling is bilinear with borders replicated, and averages up to 3 taps an axis
+   * and the frame. Sampling is bilinear with borders replicated, and averages two taps an axis
    * when it shrinks. `blur` widens that footprint by a standard deviation in patch pixels.
    */
   | {
@@ -21,7 +21,14 @@ export type Command =
   /** The values are captured when the command is submitted. */
   | { op: 'write'; to: Tensor; offset?: number; values: ArrayLike<number> }
   /** For this and `read`, `length` defaults to the rest of `from`. */
-  | { op: 'copy'; from: Tensor; to: Tensor; fromOffset?: number; toOffset?: number; length?: number }
+  | {
+      op: 'copy';
+      from: Tensor;
+      to: Tensor;
+      fromOffset?: number;
+      toOffset?: number;
+      length?: number;
+    }
   | { op: 'run'; binding: Binding }
   | { op: 'read'; from: Tensor; offset?: number; length?: number };
 

@@ -20,7 +20,9 @@ export interface RuntimeOptions {
 const optionsSchema = z.strictObject({
   backend: z.enum(['auto', 'tensorrt', 'cpu']).default('auto'),
   threads: z.int().min(1).max(256).optional(),
-  onProgress: z.custom<OnProgress>((v) => typeof v === 'function', 'expected a function').optional(),
+  onProgress: z
+    .custom<OnProgress>((v) => typeof v === 'function', 'expected a function')
+    .optional(),
 });
 
 /** Frames, tensors and programs on one back end, and the thread that works on them. */
@@ -39,7 +41,11 @@ export class Runtime {
   }
 
   static async open(options: RuntimeOptions = {}): Promise<Runtime> {
-    const { threads = Math.min(availableParallelism(), 4) } = validate('options', optionsSchema, options);
+    const { threads = Math.min(availableParallelism(), 4) } = validate(
+      'options',
+      optionsSchema,
+      options,
+    );
     const addon = loadCpuAddon();
     const scope = new Scope(new addon.Engine());
     await scope.track((native) => native.open(onnxRuntimeLibrary, threads));

@@ -144,21 +144,22 @@ class Engine : public Napi::ObjectWrap<Engine> {
     return mailbox_->ask(Env(), *compiler_,
                          [planner = planner(), onnx = toBytes(info[0]),
                           precision = toPrecision(info[1]), timings = toBytes(info[2])]() -> Reply {
-                           return [built = planner->build(onnx, precision, timings)](Napi::Env env) {
-                             auto result = Napi::Object::New(env);
-                             result.Set("plan", fromBytes(env, built.plan));
-                             result.Set("timings", fromBytes(env, built.timings));
-                             return result;
-                           };
+                           return
+                               [built = planner->build(onnx, precision, timings)](Napi::Env env) {
+                                 auto result = Napi::Object::New(env);
+                                 result.Set("plan", fromBytes(env, built.plan));
+                                 result.Set("timings", fromBytes(env, built.timings));
+                                 return result;
+                               };
                          });
   }
 
   Napi::Value loadPlan(const CallbackInfo& info) {
-    return mailbox_->ask(
-        Env(), *compiler_,
-        [planner = planner(), plan = toBytes(info[0]), ports = toVector(info[1], toPort)]() mutable {
-          return replyWithProgram(planner->load(plan, ports), plan);
-        });
+    return mailbox_->ask(Env(), *compiler_,
+                         [planner = planner(), plan = toBytes(info[0]),
+                          ports = toVector(info[1], toPort)]() mutable {
+                           return replyWithProgram(planner->load(plan, ports), plan);
+                         });
   }
 
   Napi::Value bind(const CallbackInfo& info) {

@@ -32,7 +32,9 @@ Channel toChannel(Napi::Value value) {
   const auto count = [&](const char* key) {
     return static_cast<int32_t>(toCount(object.Get(key), key, 0, kMaxImageBytes));
   };
-  const auto density = [&](const char* key) { return static_cast<float>(toNumber(object.Get(key))); };
+  const auto density = [&](const char* key) {
+    return static_cast<float>(toNumber(object.Get(key)));
+  };
   return {count("offset"), count("stride"),     count("step"),      count("width"),
           count("height"), density("densityX"), density("densityY")};
 }

@@ -12,8 +12,8 @@
 
 namespace kestrel {
 
-using Handle = std::variant<std::monostate, Tensor, Image, std::shared_ptr<Program>,
-                            std::shared_ptr<Binding>>;
+using Handle =
+    std::variant<std::monostate, Tensor, Image, std::shared_ptr<Program>, std::shared_ptr<Binding>>;
 
 // An address in this addon makes the tag differ between the CPU's addon and the GPU's.
 inline napi_type_tag handleTag() {

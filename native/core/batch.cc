@@ -32,8 +32,9 @@ void Batch::write(Tensor to, size_t offset, Values values) {
 
 void Batch::copy(Tensor from, size_t fromOffset, Tensor to, size_t toOffset, size_t length) {
   Copy command{span("copy", from, fromOffset, length), span("copy", to, toOffset, length), length};
-  require(from.data != to.data || fromOffset + length <= toOffset || toOffset + length <= fromOffset,
-          "copy: the source and the destination overlap");
+  require(
+      from.data != to.data || fromOffset + length <= toOffset || toOffset + length <= fromOffset,
+      "copy: the source and the destination overlap");
   commands_.emplace_back(std::move(command));
 }
 

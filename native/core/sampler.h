@@ -15,7 +15,7 @@
 namespace kestrel {
 
 inline constexpr int kMaxPatchSide = 4096;
-inline constexpr int kMaxShrinkTaps = 3;
+inline constexpr int kMaxShrinkTaps = 2;
 inline constexpr int kMaxBlurTaps = 7;
 
 // Evenly spaced taps along one axis of the patch, in patch pixels from a pixel's corner.

@@ -1,13 +1,184 @@
 #include "cpu/crop.h"
 
-namespace kestrel {
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <tuple>
+#include <vector>
 
-void cropOnCpu(const uint8_t* bytes, const Layout& layout, const Sampling& sampling, float* patch) {
-  for (int row = 0; row < sampling.side; ++row) {
-    for (int column = 0; column < sampling.side; ++column) {
-      samplePixel(bytes, layout, sampling, column, row, patch);
+// The thread sanitizer is not yet running when the loader picks a clone.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define KESTREL_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define KESTREL_VECTORISED
+#endif
+
+namespace kestrel {
+namespace {
+
+// Channels that are interleaved within one little-endian word, and so are fetched together.
+struct Group {
+  Channel grid;  // Its offset is the lowest of the members'.
+  std::vector<int> members;
+};
+
+std::vector<Group> groupChannels(const Layout& layout) {
+  const auto shape = [](const Channel& c) {
+    return std::tie(c.stride, c.step, c.width, c.height, c.densityX, c.densityY);
+  };
+  int order[] = {0, 1, 2};
+  std::sort(order, order + 3,
+            [&](int i, int j) { return layout.channels[i].offset < layout.channels[j].offset; });
+  std::vector<Group> groups;
+  for (const int k : order) {
+    const Channel& channel = layout.channels[k];
+    const auto group = std::find_if(groups.begin(), groups.end(), [&](const Group& g) {
+      return shape(g.grid) == shape(channel) && channel.offset - g.grid.offset < channel.step;
+    });
+    if (group == groups.end()) {
+      groups.push_back({channel, {k}});
+    } else {
+      group->members.push_back(k);
     }
   }
+  return groups;
+}
+
+// Turns sums over taps into R, G and B, in place.
+KESTREL_VECTORISED void finishPatch(Layout layout, const Sampling& s, float* __restrict first,
+                                    float* __restrict second, float* __restrict third) {
+  const float weight = 1.0f / static_cast<float>(s.across.count * s.down.count);
+  for (int i = 0, area = s.side * s.side; i < area; ++i) {
+    const float p = first[i] * weight, q = second[i] * weight, r = third[i] * weight;
+    first[i] = toColour(layout.colour[0], p, q, r);
+    second[i] = toColour(layout.colour[1], p, q, r);
+    third[i] = toColour(layout.colour[2], p, q, r);
+  }
+}
+
+// An upright crop is separable: frame rows are blended into a line, which is then sampled.
+
+KESTREL_VECTORISED void addRows(const uint8_t* __restrict upper, const uint8_t* __restrict lower,
+                                float share, int length, float* __restrict line) {
+  for (int i = 0; i < length; ++i) {
+    line[i] += static_cast<float>(upper[i]) + static_cast<float>(lower[i] - upper[i]) * share;
+  }
+}
+
+KESTREL_VECTORISED void addColumns(const float* __restrict line, int step,
+                                   const int32_t* __restrict lefts, const float* __restrict shares,
+                                   int side, float* __restrict sums) {
+  const float* __restrict next = line + step;
+  for (int i = 0; i < side; ++i) sums[i] += mix(line[lefts[i]], next[lefts[i]], shares[i]);
+}
+
+void sumUpright(const uint8_t* bytes, const Layout& layout, const Group& group, const Sampling& s,
+                float* patch) {
+  const Channel& grid = group.grid;
+  std::vector<int32_t> lefts(s.across.count * s.side);
+  std::vector<float> shares(lefts.size());
+  for (int tap = 0, i = 0; tap < s.across.count; ++tap) {
+    for (int column = 0; column < s.side; ++column, ++i) {
+      const Neighbours n =
+          neighbours(s.a * s.across.at(column, tap) + s.c, grid.densityX, grid.width);
+      lefts[i] = n.low * grid.step;
+      shares[i] = n.share;
+    }
+  }
+  const int32_t start = *std::min_element(lefts.begin(), lefts.end());
+  for (int32_t& left : lefts) left -= start;
+  // At the right border this runs one sample past the row, whose share there is zero.
+  const int length = *std::max_element(lefts.begin(), lefts.end()) + 2 * grid.step;
+
+  std::vector<float> line(length);
+  const uint8_t* origin = bytes + grid.offset + start;
+  for (int row = 0; row < s.side; ++row) {
+    std::fill(line.begin(), line.end(), 0.0f);
+    for (int tap = 0; tap < s.down.count; ++tap) {
+      const Neighbours n = neighbours(s.e * s.down.at(row, tap) + s.f, grid.densityY, grid.height);
+      addRows(origin + n.low * grid.stride, origin + n.high * grid.stride, n.share, length,
+              line.data());
+    }
+    for (const int k : group.members) {
+      for (int tap = 0; tap < s.across.count; ++tap) {
+        addColumns(&line[layout.channels[k].offset - grid.offset], grid.step, &lefts[tap * s.side],
+                   &shares[tap * s.side], s.side, patch + (k * s.side + row) * s.side);
+      }
+    }
+  }
+}
+
+// Any other crop goes a tap at a time over a run of pixels: locate, fetch, blend.
+
+constexpr int kRun = 128;
+
+struct Corners {
+  int32_t upper[kRun], lower[kRun];
+  float across[kRun], down[kRun];
+  uint32_t words[4][kRun];
+};
+
+KESTREL_VECTORISED void fetchCorners(const uint8_t* __restrict origin, Channel grid, Sampling s,
+                                     int firstColumn, int tap, float v, int count,
+                                     Corners* __restrict corners) {
+  for (int i = 0; i < count; ++i) {
+    const float u = s.across.at(firstColumn + i, tap);
+    const Neighbours column = neighbours(s.a * u + (s.b * v + s.c), grid.densityX, grid.width);
+    const Neighbours row = neighbours(s.d * u + (s.e * v + s.f), grid.densityY, grid.height);
+    corners->upper[i] = row.low * grid.stride + column.low * grid.step;
+    corners->lower[i] = row.high * grid.stride + column.low * grid.step;
+    corners->across[i] = column.share;
+    corners->down[i] = row.share;
+  }
+  for (int i = 0; i < count; ++i) {
+    const uint8_t* upper = origin + corners->upper[i];
+    const uint8_t* lower = origin + corners->lower[i];
+    std::memcpy(&corners->words[0][i], upper, 4);
+    std::memcpy(&corners->words[1][i], upper + grid.step, 4);
+    std::memcpy(&corners->words[2][i], lower, 4);
+    std::memcpy(&corners->words[3][i], lower + grid.step, 4);
+  }
+}
+
+KESTREL_SHARED float byteOf(uint32_t word, int shift) {
+  return static_cast<float>(static_cast<int32_t>(word >> shift & 0xff));
+}
+
+KESTREL_VECTORISED void addCorners(const Corners* __restrict c, int shift, int count,
+                                   float* __restrict sums) {
+  for (int i = 0; i < count; ++i) {
+    sums[i] += mix(mix(byteOf(c->words[0][i], shift), byteOf(c->words[1][i], shift), c->across[i]),
+                   mix(byteOf(c->words[2][i], shift), byteOf(c->words[3][i], shift), c->across[i]),
+                   c->down[i]);
+  }
+}
+
+void sumSlanted(const uint8_t* bytes, const Layout& layout, const Group& group, const Sampling& s,
+                float* patch) {
+  Corners corners;
+  for (int row = 0; row < s.side; ++row) {
+    for (int column = 0; column < s.side; column += kRun) {
+      const int count = std::min(kRun, s.side - column);
+      for (int tap = 0; tap < s.across.count * s.down.count; ++tap) {
+        fetchCorners(bytes + group.grid.offset, group.grid, s, column, tap % s.across.count,
+                     s.down.at(row, tap / s.across.count), count, &corners);
+        for (const int k : group.members) {
+          addCorners(&corners, 8 * (layout.channels[k].offset - group.grid.offset), count,
+                     patch + (k * s.side + row) * s.side + column);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void cropOnCpu(const uint8_t* bytes, const Layout& layout, const Sampling& sampling, float* patch) {
+  const int area = sampling.side * sampling.side;
+  const auto sum = sampling.b == 0 && sampling.d == 0 ? sumUpright : sumSlanted;
+  std::fill_n(patch, 3 * area, 0.0f);
+  for (const Group& group : groupChannels(layout)) sum(bytes, layout, group, sampling, patch);
+  finishPatch(layout, sampling, patch, patch + area, patch + 2 * area);
 }
 
 }  // namespace kestrel
