@@ -1,1 +1,1 @@
-"""Trains the pyramid and heads of a Kestrel model."""
+"""Trains Kestrel models: the shipped one, and the paper's."""

@@ -2,46 +2,48 @@
 
 import argparse
 import logging
+import sys
 from pathlib import Path
 
 import torch
 
-from .data.batches import Batches
-from .data.stills import Stills
-from .loop import train
-from .network.model import Model
+from .feed import Feed
+from .loop import Trainer
 from .recipe import load_recipe
+from .team import PRECISIONS, join_team
+
+RECIPES = Path(__file__).parent / "recipes"
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="models/train/run", description=__doc__)
-    default = Path(__file__).parent / "recipes" / "default.json"
-    parser.add_argument("data", type=Path, help="a folder with one folder per source")
-    parser.add_argument("--out", type=Path, required=True, help="for checkpoints and the model")
-    parser.add_argument("--recipe", type=Path, default=default)
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=JSON")
-    parser.add_argument("--without", action="append", default=[], metavar="SOURCE")
-    parser.add_argument("--workers", type=int, default=1, help="processes that make examples")
-    parser.add_argument("--threads", type=int, default=1, help="threads that train")
-    args = parser.parse_args()
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
-    logging.getLogger(__package__).setLevel(logging.INFO)
+    add, names = parser.add_argument, ", ".join(sorted(path.stem for path in RECIPES.iterdir()))
+    add("data", type=Path, help="a folder with one folder per source")
+    add("--out", type=Path, required=True, help="for checkpoints and the model")
+    add("--recipe", default="default", help=f"a JSON file, or one of {names}")
+    add("--set", action="append", default=[], metavar="NAME=JSON", help="change the recipe")
+    add("--start", type=Path, metavar="MODEL", help="a model file to begin from")
+    add("--without", action="append", default=[], metavar="SOURCE", help="leave a source out")
+    add("--precision", choices=PRECISIONS, help="mixed, where that is fast, unless given")
+    add("--workers", type=int, default=1, help="processes that make examples")
+    add("--threads", type=int, default=1, help="threads that train")
+    return parser.parse_args()
 
-    recipe = load_recipe(args.recipe, args.set)
+
+def main(args: argparse.Namespace) -> None:
+    shipped = RECIPES / f"{args.recipe}.json"
+    recipe = load_recipe(shipped if shipped.exists() else Path(args.recipe), args.set)
     torch.set_num_threads(args.threads)
-    torch.manual_seed(recipe.schedule.seed)
-    model = Model(recipe)
-    model.feature_extractor.fetch(recipe.model["backbone"]["source"])
-    model.feature_extractor.requires_grad_(False)
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    fast = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    backbone = model.feature_extractor.frozen(torch.bfloat16 if fast else torch.float32)
-    data = Batches(Stills(args.data, args.without), recipe, backbone)
-    checks = Batches(Stills(args.data, args.without, held_out=True), recipe, backbone)
-    held_out = [checks[index] for index in range(30)] if checks.stills.all else []
-    args.out.mkdir(parents=True, exist_ok=True)
-    train(model, recipe, data, held_out, args.out, args.workers)
+    with join_team() as team:
+        logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+        logging.getLogger(__package__).setLevel(logging.INFO if team.leads else logging.WARNING)
+        dtype = PRECISIONS.get(args.precision) or team.precision(not recipe.tunes_backbone)
+        feed = Feed(args.data, args.without, recipe, team, args.workers)
+        Trainer(recipe, team, dtype, args.out).train(feed, args.start)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main(parse_arguments())
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")

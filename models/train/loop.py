@@ -1,106 +1,155 @@
 """The training loop, which resumes from its last checkpoint."""
 
 import logging
-from collections import defaultdict, deque
+import math
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader
+from torch import Tensor
 
-from .data.batches import Batch, Batches, join
-from .losses import measure
+from .data.batches import Batch, Examples, join
+from .feed import Feed
+from .files import load_start, write_model
+from .losses import Measure
+from .network.classifier import Projection
 from .network.model import Model
-from .recipe import Recipe
+from .recipe import Recipe, Schedule
+from .team import Team
 
 log = logging.getLogger(__name__)
 
-REPORT_EVERY = 250
-REPLAY_DEPTH = 100
-WARM_UP = 100
-
-RATES = {
-    "classifier.feature_extractor": 0.5,
-    "classifier.filter_initializer": 0.1,
-    "classifier.filter_optimizer": 0.3,
-    "": 1.0,
-}
-"""Shares of the recipe's rate, by the first prefix that a parameter's name has."""
+PROGRESS_EVERY = 250
+WHITENING_BATCHES = 20
 
 
-def make_optimizer(model: Model) -> torch.optim.Optimizer:
+def make_optimizer(model: Model, schedule: Schedule) -> torch.optim.Optimizer:
     groups = defaultdict(list)
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
-            share = next(share for prefix, share in RATES.items() if name.startswith(prefix))
             decays = parameter.dim() > 1 and not name.startswith("classifier.")
-            groups[share, 0.05 * decays].append(parameter)
+            groups[schedule.share_of(name), schedule.weight_decay * decays].append(parameter)
     return torch.optim.AdamW(
         [{"params": p, "share": s, "weight_decay": d} for (s, d), p in groups.items()], fused=True
     )
 
 
-def rate_at(step: int, steps: int) -> float:
-    """Warm up, hold, then fall to zero over the second half."""
-    return min((step + 1) / WARM_UP, 1, 2 * (1 - step / steps))
+def summary(rows: list[dict[str, Tensor]]) -> str:
+    means = {name: torch.stack([row[name].float() for row in rows]).mean() for name in rows[0]}
+    return ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
 
 
-def summary(rows: list[dict[str, float]]) -> str:
-    return ", ".join(f"{name} {np.mean([row[name] for row in rows]):.3f}" for name in rows[0])
+class Trainer:
+    """Leaves `checkpoint.pt` and `model.safetensors` in `out`, both renewed after every epoch."""
 
+    def __init__(self, recipe: Recipe, team: Team, dtype: torch.dtype, out: Path) -> None:
+        self.recipe, self.team, self.dtype, self.out = recipe, team, dtype, out
+        self.checkpoint = out / "checkpoint.pt"
+        torch.manual_seed(recipe.schedule.seed)
+        self.model = Model(recipe.model, recipe.widths)
+        for name, parameter in self.model.named_parameters():
+            parameter.requires_grad_(recipe.schedule.share_of(name) > 0)
+        self.model.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.measure = Measure(self.model, recipe, dtype)
+        self.optimizer = make_optimizer(self.model, recipe.schedule)
+        self.scaler = torch.GradScaler(team.device.type, enabled=dtype == torch.float16)
 
-@torch.no_grad()
-def validate(model: Model, batches: list[Batch]) -> str:
-    model.eval()
-    rows = [{k: float(v) for k, v in measure(model, batch).items()} for batch in batches]
-    model.train()
-    return summary(rows)
+    def train(self, feed: Feed, start: Path | None) -> None:
+        """`start` is a model file to begin from, when there is nothing to resume."""
+        schedule = self.recipe.schedule
+        steps = range(self.begin(feed, start), schedule.steps)
+        held_out, rows = feed.held_out(), []
+        measure = self.team.synchronised(self.measure)
+        # Gradients are averaged over processes, whose parts of a batch may differ in size.
+        weight = feed.groups * self.team.size / schedule.groups
+        for step, batch in zip(steps, feed.batches(steps), strict=True):
+            entropy = np.random.SeedSequence([schedule.seed, step, self.team.rank])
+            torch.manual_seed(entropy.generate_state(1)[0])
+            figures = measure(batch)
+            losses = [value for name, value in figures.items() if name.endswith("loss")]
+            self.descend(weight * torch.stack(losses).sum(), step)
+            rows.append({name: value.detach() for name, value in figures.items()})
 
+            ends_epoch = (step + 1) % schedule.epoch == 0 or step + 1 == schedule.steps
+            if ends_epoch and self.team.leads:
+                self.save(step + 1)
+            if ends_epoch or len(rows) == PROGRESS_EVERY:
+                log.info("step %d: %s", step + 1, summary(rows))
+                rows.clear()
+            if ends_epoch and held_out:
+                log.info("  held out: %s", self.validate(held_out))
 
-def train(
-    model: Model, recipe: Recipe, data: Batches, held_out: list[Batch], out: Path, workers: int
-) -> None:
-    """Leave `checkpoint.pt` and `model.safetensors` in `out`, both renewed at every report."""
-    schedule, optimizer, checkpoint = recipe.schedule, make_optimizer(model), out / "checkpoint.pt"
-    first = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint)
-        if saved["recipe"]["model"] != recipe.model:
-            raise ValueError(f"{checkpoint} belongs to another model: choose another --out")
-        model.load_state_dict(saved["model"])
-        optimizer.load_state_dict(saved["optimizer"])
-        first = saved["step"]
-        log.info("resuming at step %d", first)
-    else:
-        model.classifier.feature_extractor.whiten(join([data[i] for i in range(20)]).maps)
-        model.export(out / "untrained.safetensors")
+    def begin(self, feed: Feed, start: Path | None) -> int:
+        """Put the weights in place, and give the first step that is still to do."""
+        model, team = self.model, self.team
+        found = team.leads and self.checkpoint.exists()
+        saved = team.from_leader(torch.load(self.checkpoint, "cpu") if found else None)
+        if saved:
+            self.restore(saved)
+        else:
+            load_start(model, start)
+        if not self.recipe.tunes_backbone:
+            feed.frozen = model.feature_extractor.frozen(self.dtype)
+        if saved:
+            log.info("resuming at step %d", saved["step"])
+            return int(saved["step"])
 
-    replay: deque[Batch] = deque(maxlen=REPLAY_DEPTH)
-    rows = []
-    steps = range(first, schedule.steps)
-    for step, new in zip(
-        steps, DataLoader(data, None, sampler=steps, num_workers=workers), strict=True
-    ):
-        replay.append(new)
-        picks = np.random.default_rng(step).integers(
-            len(replay), size=schedule.replayed // schedule.groups
-        )
+        features = model.classifier.feature_extractor
+        if isinstance(features, Projection) and not start:
+            backbone = feed.frozen or model.feature_extractor.frozen(self.dtype)
+            examples = (feed.data[index].to(team.device) for index in range(WHITENING_BATCHES))
+            features.whiten(join([Batch(backbone(x), boxes) for x, boxes in examples]).maps)
+        if team.leads:
+            self.out.mkdir(parents=True, exist_ok=True)
+            write_model(model, self.out / "untrained.safetensors")
+        return 0
+
+    def descend(self, loss: Tensor, step: int) -> None:
+        schedule, optimizer, scaler = self.recipe.schedule, self.optimizer, self.scaler
         for group in optimizer.param_groups:
-            group["lr"] = schedule.rate * group["share"] * rate_at(step, schedule.steps)
-        figures = measure(model, join([new, *(replay[pick] for pick in picks)]))
+            group["lr"] = schedule.rate_at(step) * group["share"]
         optimizer.zero_grad()
-        torch.autograd.backward([value for name, value in figures.items() if name.endswith("loss")])
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 5, error_if_nonfinite=True)
-        optimizer.step()
-        rows.append({name: float(value.detach()) for name, value in figures.items()})
+        torch.autograd.backward(scaler.scale(loss))
+        scaler.unscale_(optimizer)
+        # In float16 an overflow is expected now and then, and the scaler skips that step.
+        torch.nn.utils.clip_grad_norm_(
+            self.model.parameters(),
+            schedule.clip or math.inf,
+            error_if_nonfinite=not scaler.is_enabled(),
+        )
+        scaler.step(optimizer)
+        scaler.update()
 
-        if (step + 1) % REPORT_EVERY == 0 or step + 1 == schedule.steps:
-            log.info("step %d: %s", step + 1, summary(rows))
-            if held_out:
-                log.info("  held out: %s", validate(model, held_out))
-            rows.clear()
-            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
-            torch.save(state | {"step": step + 1, "recipe": asdict(recipe)}, out / "partial.pt")
-            (out / "partial.pt").replace(checkpoint)
-            model.export(out / "model.safetensors")
+    @torch.no_grad()
+    def validate(self, batches: list[Batch | Examples]) -> str:
+        self.measure.eval()
+        rows = [self.measure(batch) for batch in batches]
+        self.measure.train()
+        return summary(rows)
+
+    def save(self, step: int) -> None:
+        write_model(self.model, self.out / "model.safetensors")
+        state = {
+            "model": self.model.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "scaler": self.scaler.state_dict(),
+            "step": step,
+            "recipe": asdict(self.recipe),
+        }
+        torch.save(state, self.out / "partial.pt")
+        (self.out / "partial.pt").replace(self.checkpoint)
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        recipe, theirs = self.recipe, saved["recipe"]
+        same_widths = theirs["widths"].items() <= asdict(recipe.widths).items()
+        if theirs["model"] != recipe.model or not same_widths:
+            raise ValueError(f"{self.checkpoint} belongs to another model: choose another --out")
+        if theirs["schedule"].get("shares", recipe.schedule.shares) != recipe.schedule.shares:
+            raise ValueError(f"{self.checkpoint} has other schedule.shares: choose another --out")
+        self.model.load_state_dict(saved["model"])
+        self.optimizer.load_state_dict(saved["optimizer"])
+        if saved.get("scaler"):
+            self.scaler.load_state_dict(saved["scaler"])

@@ -21,7 +21,7 @@ def palette(random: np.random.Generator) -> NDArray[np.float64]:
 def photograph(
     scene: Image, colours: NDArray[np.float64], side: int, random: np.random.Generator
 ) -> Image:
-    """Degrade a scene at its own resolution, then enlarge it to `side` as the tracker's crop does."""
+    """Degrade a scene at its own resolution, then enlarge it to `side` as the tracker does."""
     gain = math.exp(random.normal(0, 0.2)) * np.exp(random.normal(0, 0.03, (3, 1)))
     contrast = random.uniform(0.7, 1.15)
     offset = np.full((3, 1), 110 * (1 - contrast))

@@ -30,11 +30,21 @@ class Still:
     """Shared by the views of one object in a video."""
     odds: float
 
-    def read(self) -> Image:
-        image = cv2.imread(str(self.path), cv2.IMREAD_COLOR_RGB)
-        if image is None:
-            raise ValueError(f"{self.path} is missing or is not an image")
-        return np.asarray(image, np.uint8)
+
+def read_image(path: Path) -> Image:
+    image = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+    if image is None:
+        raise ValueError(f"{path} is missing or is not an image")
+    return np.asarray(image, np.uint8)
+
+
+def choose_sources(root: Path, found: set[str], without: list[str], what: str) -> list[Path]:
+    """The folders to train on, out of those `found` under `root`."""
+    if unknown := set(without) - found:
+        raise ValueError(f"{root} has no source named {', '.join(sorted(unknown))}")
+    if not found - set(without):
+        raise ValueError(f"{root} holds no folder with {what} to train on")
+    return [root / name for name in sorted(found - set(without))]
 
 
 def read_source(folder: Path, held_out: bool) -> list[Still]:
@@ -64,16 +74,9 @@ class Stills:
     """Every usable object under a folder that holds one folder per source."""
 
     def __init__(self, root: Path, without: list[str], held_out: bool = False) -> None:
-        sources = {path.parent.name for path in root.glob("*/annotations.json")}
-        if unknown := set(without) - sources:
-            raise ValueError(f"{root} has no source named {', '.join(sorted(unknown))}")
-        if not sources - set(without):
-            raise ValueError(f"{root} holds no folder with an annotations.json to train on")
-        self.all = [
-            still
-            for name in sorted(sources - set(without))
-            for still in read_source(root / name, held_out)
-        ]
+        found = {path.parent.name for path in root.glob("*/annotations.json")}
+        folders = choose_sources(root, found, without, "an annotations.json")
+        self.all = [still for folder in folders for still in read_source(folder, held_out)]
         self.cumulative_odds = np.cumsum([still.odds for still in self.all])
         self.related: dict[object, list[Still]] = defaultdict(list)
         for still in self.all:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..recipe import Views
 from .camera import palette, photograph
-from .stills import Image, Still, Stills
+from .stills import Image, Still, Stills, read_image
 from .warp import Floats, Placed, blend, outline, place
 
 MIRROR = np.diag([-1.0, 1.0])
@@ -47,7 +47,7 @@ class Group:
         self, still: Still, side: int, size: float, centre: tuple[float, float] | None
     ) -> Placed:
         if still.path not in self.images:
-            self.images[still.path] = still.read()
+            self.images[still.path] = read_image(still.path)
         pose: NDArray[np.float64] = MIRROR @ self.pose if self.random.random() < 0.2 else self.pose
         return place(self.images[still.path], still.box, side, size, centre, pose, self.random)
 
@@ -81,3 +81,10 @@ class Group:
         still = self.stills.draw(self.random)
         cover = self.place(still, len(scene), size, self.beside(target, 0.3, 0.7))
         return blend(cover.pixels, scene, outline(cover, self.random.uniform(-0.8, 0, 4), 2))
+
+
+def draw_stills(
+    stills: Stills, views: Views, count: int, random: np.random.Generator
+) -> list[tuple[Image, Floats]]:
+    groups = [Group(stills, views, random) for _ in range(count)]
+    return [group.view() for group in groups for _ in range(views.count)]

@@ -67,7 +67,7 @@ def place(
 
 
 def outline(placed: Placed, margins: NDArray[np.float64], power: int) -> Floats:
-    """A soft mask of the object with a margin on each side: an ellipse at power 2, squarer above."""
+    """A soft mask of the object with a margin on each side: oval at power 2, squarer above."""
     left, top, right, bottom = (1 + margins).astype(np.float32)
     u = np.maximum(placed.u / right, -placed.u / left)
     v = np.maximum(placed.v / bottom, -placed.v / top)

@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torchvision.models.resnet import BasicBlock
 
 from .backbone import Maps
 from .layers import precise_pool
@@ -72,6 +73,24 @@ class Projection(nn.Module):
         self.layer3.get_parameter("bias").copy_(-weight @ rows.mean(0))
 
 
+class FeatureBlock(nn.Module):
+    """DiMP's classifier features: a convolution of `layer3`, in DiMP-18 after a residual block."""
+
+    def __init__(self, channels: int, width: int, residual: bool) -> None:
+        super().__init__()
+        conv = nn.Conv2d(channels, width, 3, padding=1, bias=False)
+        for index, layer in enumerate(
+            [BasicBlock(channels, channels), conv] if residual else [conv]
+        ):
+            self.add_module(str(index), layer)
+
+    def forward(self, maps: Maps, _fused: Tensor) -> Tensor:
+        x = maps.layer3
+        for layer in self.children():
+            x = layer(x)
+        return x
+
+
 class Initializer(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -132,8 +151,19 @@ class DimpOptimizer(nn.Module):
 
 
 class Classifier(nn.Module):
-    def __init__(self, features: Projection, width: int, bin_width: float) -> None:
+    def __init__(self, features: Projection | FeatureBlock, width: int, bin_width: float) -> None:
         super().__init__()
         self.feature_extractor = features
         self.filter_initializer = Initializer(width)
         self.filter_optimizer = DimpOptimizer(bin_width)
+        if isinstance(features, FeatureBlock):
+            for layer in (*features.modules(), self.filter_initializer.filter_conv):
+                if isinstance(layer, nn.Conv2d):
+                    nn.init.kaiming_normal_(layer.weight, mode="fan_out")
+
+    def learn(self, samples: Tensor, boxes: Tensor, steps: int) -> Tensor:
+        """The first filter and each step from it, for normalised samples [G, N, C, F, F]."""
+        shares = self.filter_initializer(samples.flatten(0, 1), boxes.flatten(0, 1))
+        start = shares.unflatten(0, boxes.shape[:2]).mean(1)
+        filters: Tensor = self.filter_optimizer(start, samples.permute(0, 1, 3, 4, 2), boxes, steps)
+        return filters

@@ -1,40 +1,58 @@
 """The whole network, with the tensor names of a model file."""
 
-import json
-from pathlib import Path
+from typing import Any, NamedTuple
 
-from safetensors.torch import save_file
-from torch import nn
+from torch import Tensor, nn
 
-from ..recipe import Recipe
-from .backbone import Backbone
-from .classifier import Classifier, Projection
+from ..recipe import Widths
+from .backbone import Backbone, Maps
+from .classifier import Classifier, FeatureBlock, Projection
 from .dense_head import DenseHead
-from .pyramid import LateralFusion
+from .iou_net import IouNet
+from .pyramid import LateralFusion, ResidualFusion
 
-FORMAT_VERSION = 1
+FUSIONS = {"none": None, "lateral": LateralFusion, "residual": ResidualFusion}
+CHOICES = {
+    "fusion": list(FUSIONS),
+    "classifier": ["projection", "conv", "block"],
+    "box": ["dense", "iou"],
+}
+
+
+class Features(NamedTuple):
+    raw: Tensor
+    """What the classifier reads, before it is normalised."""
+    fine: Tensor
+    coarse: Tensor
+    """What the box head reads, at strides 8 and 16."""
 
 
 class Model(nn.Module):
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, config: dict[str, Any], widths: Widths) -> None:
         super().__init__()
-        self.config, widths = recipe.model, recipe.widths
-        self.feature_extractor = Backbone(self.config["backbone"])
-        channels = self.feature_extractor.channels
-        self.pyramid = LateralFusion(channels, widths, self.config["imagePyramid"])
-        projection = Projection(channels, widths.fine, widths.classifier)
-        bin_width = self.config["optimizer"]["binWidth"]
-        self.classifier = Classifier(projection, widths.classifier, bin_width)
-        self.box_head = DenseHead(widths.fine)
+        for name, choices in CHOICES.items():
+            if config[name] not in choices:
+                raise ValueError(f"model.{name} is one of {', '.join(choices)}, not {config[name]}")
+        if config["optimizer"]["kind"] != "dimp":
+            raise ValueError("model.optimizer.kind must be dimp: the trainer unrolls no other")
+        self.config = config
+        self.feature_extractor = Backbone(config["backbone"])
+        channels, fusion = self.feature_extractor.channels, FUSIONS[config["fusion"]]
+        self.pyramid = fusion(channels, widths, config["imagePyramid"]) if fusion else None
+        fine = widths.fine if fusion is LateralFusion else channels[1]
+        features = (
+            Projection(channels, fine, widths.classifier)
+            if config["classifier"] == "projection"
+            else FeatureBlock(channels[2], widths.classifier, config["classifier"] == "block")
+        )
+        self.classifier = Classifier(features, widths.classifier, config["optimizer"]["binWidth"])
+        if config["box"] == "dense":
+            self.box_head = DenseHead(fine)
+        else:
+            self.bb_regressor = IouNet(fine, channels[2], widths.iou, widths.iou_hidden)
 
-    def export(self, path: Path) -> None:
-        """Write a model file. The public backbone is named in it, not copied into it."""
-        tensors = {
-            name: value.detach().cpu().contiguous()
-            for name, value in self.state_dict().items()
-            if value.is_floating_point() and not name.startswith("feature_extractor.")
-        }
-        header = json.dumps({"format": FORMAT_VERSION, "config": self.config})
-        partial = path.with_suffix(".partial")
-        save_file(tensors, partial, {"kestrel": header})
-        partial.replace(path)
+    def forward(self, maps: Maps) -> Features:
+        if isinstance(self.pyramid, ResidualFusion):
+            maps = self.pyramid(maps)
+        fine = self.pyramid(maps) if isinstance(self.pyramid, LateralFusion) else maps.layer2
+        return Features(self.classifier.feature_extractor(maps, fine), fine, maps.layer3)

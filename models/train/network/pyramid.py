@@ -49,3 +49,28 @@ class LateralFusion(nn.Module):
             half, quarter = self.shallow(maps.image)
             coarse, fine = coarse + quarter, fine + half
         return functional.relu(fine + functional.interpolate(coarse, scale_factor=2))
+
+
+class ResidualFusion(nn.Module):
+    """The paper's form. It starts as the identity, so a trained DiMP is left as it was."""
+
+    def __init__(self, channels: tuple[int, ...], widths: Widths, image_pyramid: bool) -> None:
+        super().__init__()
+        self.shallow = Shallow(widths.shallow, widths.fine) if image_pyramid else None
+        self.lateral2 = nn.Conv2d(channels[1], widths.fine, 1)
+        self.lateral3 = nn.Conv2d(channels[2], widths.fine, 1)
+        self.restore2 = nn.Conv2d(widths.fine, channels[1], 1)
+        self.restore3 = nn.Conv2d(widths.fine, channels[2], 1)
+        for parameter in (*self.restore2.parameters(), *self.restore3.parameters()):
+            nn.init.zeros_(parameter)
+
+    def forward(self, maps: Maps) -> Maps:
+        fine, coarse = self.lateral2(maps.layer2), self.lateral3(maps.layer3)
+        if self.shallow is not None:
+            half, quarter = self.shallow(maps.image)
+            fine = fine + half + functional.interpolate(quarter, scale_factor=2)
+            coarse = coarse + quarter
+        return maps._replace(
+            layer2=maps.layer2 + self.restore2(fine.relu()),
+            layer3=maps.layer3 + self.restore3(coarse.relu()),
+        )
