@@ -1,0 +1,80 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Dataset, DatasetOptions, ScoreOptions } from '../eval/index.js';
+import { CONVENTIONS, PROTOCOLS } from '../eval/rules.js';
+import { integer } from './options.js';
+import { endProgress, say, showProgress } from './progress.js';
+
+export interface ScoreFlags extends DatasetOptions, ScoreOptions {
+  json?: boolean;
+  perSequence?: boolean;
+  report?: string;
+  strips?: number;
+}
+
+function addPatterns(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((pattern) => pattern.trim())];
+}
+
+function parseShard(text: string): DatasetOptions['shard'] {
+  const [index, count] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InvalidArgumentError('Expected a part and a count, from 1/8 to 8/8 for example.');
+}
+
+/** Adds the options that choose sequences, rules and output. */
+export function addScoreOptions(command: Command): Command {
+  const protocol = new Option('--protocol <name>', "the data set's own unless given");
+  const convention = new Option(
+    '--convention <name>',
+    'rules for frames without a target; got10k unless given',
+  );
+  return command
+    .option('--subset <name>', 'a part of the data set, such as UAV20L or test')
+    .option('--only <patterns>', 'sequences to keep, such as "car*,bike1"', addPatterns)
+    .option('--except <patterns>', 'sequences to leave out', addPatterns)
+    .option('--shard <part/count>', 'one share of the sequences, such as 2/8', parseShard)
+    .addOption(protocol.choices(PROTOCOLS))
+    .addOption(convention.choices(CONVENTIONS))
+    .option('--per-sequence', 'print a row for each sequence too')
+    .option('--json', 'print every figure as JSON, in shares from 0 to 1')
+    .option('--report <file>', 'write a self-contained HTML report')
+    .option(
+      '--strips <count>',
+      'sequences shown as frames in the report; 12 unless given',
+      integer(0),
+    );
+}
+
+export async function datasetFrom(path: string, flags: ScoreFlags): Promise<Dataset> {
+  const { openDataset } = await import('../eval/index.js');
+  const { subset, only, except, shard, protocol, convention } = flags;
+  return openDataset(path, { subset, only, except, shard, protocol, convention });
+}
+
+export async function printScores(dataset: Dataset, folders: string[], flags: ScoreFlags) {
+  const { formatJson, formatScores, score, writeReport } = await import('../eval/index.js');
+  const { seeds, starts, json, perSequence, report, strips } = flags;
+  const scores = await score(dataset, folders, { seeds, starts });
+  endProgress();
+  process.stdout.write(json ? formatJson(scores) : formatScores(dataset, scores, { perSequence }));
+  if (!report) return;
+  await writeReport(report, dataset, scores, { strips, onProgress: showProgress });
+  say(`Wrote ${report}`);
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('score')
+    .description("score result folders against a data set's annotations")
+    .argument('<dataset>', "the data set's folder; its frames are not needed")
+    .argument('<results...>', 'a folder for each tracker; later ones are compared with the first')
+    .option('--seeds <count>', 'seeds to count; all that are there unless given', integer(1))
+    .option(
+      '--starts <count>',
+      'starts to count; all that every folder has unless given',
+      integer(1),
+    );
+  addScoreOptions(command).action(async (path: string, folders: string[], flags: ScoreFlags) => {
+    await printScores(await datasetFrom(path, flags), folders, flags);
+  });
+}

@@ -1,0 +1,43 @@
+import { readdir, readFile, stat } from 'node:fs/promises';
+import type { z } from 'zod';
+import { KestrelError, messageOf } from '../support/errors.js';
+import { validate } from '../support/validate.js';
+
+/** LaSOT's longest annotation is 0.2 MB. */
+const MAX_BYTES = 64 * 2 ** 20;
+
+const naturalOrder = new Intl.Collator('en', { numeric: true }).compare;
+
+export function invalid(path: string, fault: string): KestrelError {
+  return new KestrelError('DATA_INVALID', `${path}: ${fault}`);
+}
+
+/** A file's text, without its byte-order mark. */
+export async function readText(path: string): Promise<string> {
+  const found = await stat(path).catch((error: NodeJS.ErrnoException) => {
+    throw invalid(path, error.code === 'ENOENT' ? 'no such file' : error.message);
+  });
+  if (!found.isFile()) throw invalid(path, 'not a file');
+  if (found.size > MAX_BYTES) {
+    throw new KestrelError('LIMIT', `${path}: larger than ${MAX_BYTES / 2 ** 20} MB`);
+  }
+  return new TextDecoder().decode(await readFile(path));
+}
+
+export async function readJson<T>(path: string, schema: z.ZodType<T>): Promise<T> {
+  const text = await readText(path);
+  try {
+    return validate('content', schema, JSON.parse(text));
+  } catch (error) {
+    throw invalid(path, messageOf(error));
+  }
+}
+
+/** The names in a folder in natural order, hidden ones left out; none if it is not a folder. */
+export async function namesIn(folder: string): Promise<string[]> {
+  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return [];
+    throw invalid(folder, error.message);
+  });
+  return names.filter((name) => !name.startsWith('.')).sort(naturalOrder);
+}

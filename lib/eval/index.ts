@@ -1,0 +1,18 @@
+export { type Dataset, type DatasetOptions, openDataset } from './datasets/open.js';
+export {
+  evaluate,
+  type EvaluateOptions,
+  type Evaluation,
+  type TrackingEngine,
+} from './evaluate.js';
+export type { Claims } from './metrics/claims.js';
+export { compare, type Comparison, type Metrics } from './metrics/compare.js';
+export { type OnePassMetrics, type OnePassOptions, scoreOnePass } from './metrics/one-pass.js';
+export type { Run, Step, Trial } from './metrics/run.js';
+export type { Interval } from './metrics/statistics.js';
+export { scoreVot, type VotMetrics } from './metrics/vot.js';
+export { type ReportOptions, writeReport } from './report/write.js';
+export { formatJson, formatScores } from './report/text.js';
+export { readRuns, type Score, score, type ScoreOptions } from './score.js';
+export type { Convention, Protocol } from './rules.js';
+export type { Annotation, Sequence } from './sequence.js';

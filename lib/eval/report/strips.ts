@@ -1,0 +1,151 @@
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Box, centreOf, clamp } from '../../support/box.js';
+import { KestrelError } from '../../support/errors.js';
+import type { OnProgress } from '../../support/progress.js';
+import { startTool } from '../../video/tool.js';
+import type { Dataset } from '../datasets/open.js';
+import { footageIfAny, frameSizeOf } from '../footage.js';
+import { sum } from '../metrics/statistics.js';
+import { readRuns, type Score } from '../score.js';
+import { type Footage, type FrameSize, type Sequence, visibleBox } from '../sequence.js';
+
+const STILLS = 6;
+const STILL: FrameSize = { width: 320, height: 240 };
+/** A still's window, as a multiple of the extent of the boxes in it, and at its narrowest. */
+const MARGIN = 1.8;
+const NARROWEST = 200;
+
+/** The part of a frame around its boxes. All boxes are in the frame's pixels. */
+export interface Still {
+  frame: number;
+  window: Box;
+  truth?: Box;
+  /** One for each tracker, from its first run. */
+  boxes: (Box | null)[];
+  jpeg: Buffer;
+}
+
+export interface Strip {
+  name: string;
+  stills: Still[];
+}
+
+function windowAround(boxes: Box[], size: FrameSize): Box {
+  const shown = boxes.length > 0 ? boxes : [{ x: 0, y: 0, ...size }];
+  const [x, y] = [Math.min(...shown.map((b) => b.x)), Math.min(...shown.map((b) => b.y))];
+  const extent = {
+    x,
+    y,
+    width: Math.max(...shown.map((b) => b.x + b.width)) - x,
+    height: Math.max(...shown.map((b) => b.y + b.height)) - y,
+  };
+  const aspect = STILL.width / STILL.height;
+  const wanted = Math.max(MARGIN * extent.width, MARGIN * extent.height * aspect, NARROWEST);
+  const width = Math.round(Math.min(wanted, size.width));
+  const height = Math.round(Math.min(wanted / aspect, size.height));
+  const centre = centreOf(extent);
+  return {
+    x: Math.round(clamp(centre.x - width / 2, 0, size.width - width)),
+    y: Math.round(clamp(centre.y - height / 2, 0, size.height - height)),
+    width,
+    height,
+  };
+}
+
+/** Cuts all of a strip's windows in one run of ffmpeg. */
+async function cut(footage: Footage, views: Pick<Still, 'frame' | 'window'>[]): Promise<Buffer[]> {
+  const isVideo = typeof footage === 'string';
+  const inputs = isVideo
+    ? ['-i', `file:${footage}`]
+    : views.flatMap(({ frame }) => [
+        '-f',
+        'image2',
+        '-pattern_type',
+        'none',
+        '-i',
+        `file:${footage[frame]}`,
+      ]);
+  const outputs = views.flatMap(({ frame, window: { x, y, width, height } }, i) => {
+    const filters = [
+      ...(isVideo ? [`select=eq(n\\,${frame})`, 'scale=round(iw*sar):ih'] : []),
+      `crop=${width}:${height}:${x}:${y}:exact=1`,
+      `scale=${STILL.width}:${STILL.height}:force_original_aspect_ratio=decrease`,
+    ];
+    return [
+      '-map',
+      `${isVideo ? 0 : i}:V:0`,
+      '-vf',
+      filters.join(),
+      '-frames:v',
+      '1',
+      '-q:v',
+      '5',
+      `${i}.jpg`,
+    ];
+  });
+  const cwd = await mkdtemp(join(tmpdir(), 'kestrel-'));
+  try {
+    let complaint = '';
+    const args = ['-nostdin', '-loglevel', 'error', ...inputs, ...outputs];
+    const { ended } = await startTool('ffmpeg', args, { cwd }, (line) => (complaint ||= line));
+    const failure = await ended;
+    const jpegs = await Promise.all(
+      views.map((_, i) => readFile(join(cwd, `${i}.jpg`)).catch(() => [])),
+    );
+    if (!failure && jpegs.every(Buffer.isBuffer)) return jpegs as Buffer[];
+    const reason = complaint || failure || 'it has fewer frames than its annotation';
+    throw new KestrelError(
+      'VIDEO_FAILED',
+      `Cannot read ${isVideo ? footage : footage[0]}: ${reason}`,
+    );
+  } finally {
+    await rm(cwd, { recursive: true });
+  }
+}
+
+async function stripOf(dataset: Dataset, scores: Score[], sequence: Sequence, footage: Footage) {
+  const first = { seeds: 1, starts: 1 };
+  const runs = await Promise.all(
+    scores.map(({ folder }) => readRuns(folder, sequence, dataset.protocol, first)),
+  );
+  const size = await frameSizeOf(footage);
+  const last = sequence.truth.length - 1;
+  const frames = new Set(
+    Array.from({ length: STILLS }, (_, i) => Math.round((i * last) / (STILLS - 1))),
+  );
+  const views = [...frames].map((frame) => {
+    const truth = visibleBox(sequence, frame);
+    const boxes = runs.map(([{ start = 0, steps }]) => steps[frame - start]?.box ?? null);
+    const window = windowAround(
+      [truth, ...boxes].flatMap((box) => box ?? []),
+      size,
+    );
+    return { frame, window, truth, boxes };
+  });
+  const jpegs = await cut(footage, views);
+  return { name: sequence.name, stills: views.map((view, i) => ({ ...view, jpeg: jpegs[i] })) };
+}
+
+/** Strips of the sequences on which the trackers did worst, among those whose frames are here. */
+export async function stripsOf(
+  dataset: Dataset,
+  scores: Score[],
+  count: number,
+  onProgress?: OnProgress,
+) {
+  const ease = (i: number) =>
+    sum(scores.map(({ sequences: { [i]: s } }) => ('success' in s ? s.success : -s.failures)));
+  const hardestFirst = [...dataset.sequences.keys()].sort((a, b) => ease(a) - ease(b));
+  const total = Math.min(count, hardestFirst.length);
+  const strips: Strip[] = [];
+  for (const sequence of hardestFirst.map((i) => dataset.sequences[i])) {
+    if (strips.length === total) break;
+    const footage = await footageIfAny(sequence);
+    if (!footage) continue;
+    onProgress?.({ task: 'Cutting frame strips', done: strips.length, total });
+    strips.push(await stripOf(dataset, scores, sequence, footage));
+  }
+  return strips;
+}

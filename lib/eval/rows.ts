@@ -1,0 +1,57 @@
+import { invalid, readText } from './files.js';
+
+const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+/** As C libraries, MATLAB, Python, R and spreadsheets write it. */
+const NOT_A_NUMBER = /^([+-]?([qs]?nan(\(\w*\))?|1\.#(qnan|snan|ind)0*)|#?n\/?a|null|none|)$/i;
+const HEADER = /^x,y,w(idth)?,h(eight)?$/i;
+const EMPTY_ROW = /^[\s,;"]*$/;
+
+/** Beside semicolons, a comma is a decimal mark. */
+function fieldsOf(line: string): string[] {
+  const separator = [';', ','].find((mark) => line.includes(mark)) ?? /\s+/;
+  const fields = line.split(separator).map((field) => {
+    const unquoted = field.trim().replace(/^"(.*)"$/, '$1');
+    return unquoted.replace(',', '.');
+  });
+  while (fields.length > 1 && fields.at(-1) === '') fields.pop();
+  return fields;
+}
+
+/**
+ * Reads a text file of numbers, a row to a line. Blank lines are skipped.
+ * `faultOf` may refuse a row by saying what is wrong with it.
+ */
+export async function readRows(
+  path: string,
+  faultOf?: (row: number[]) => string | undefined,
+): Promise<number[][]> {
+  const text = await readText(path);
+  if (text.includes('\0')) throw invalid(path, 'not UTF-8 text; save it as UTF-8');
+  const lines = text.split(/\r\n?|\n/);
+  lines.length = lines.findLastIndex((line) => !EMPTY_ROW.test(line)) + 1;
+
+  const rows: number[][] = [];
+  for (const [index, line] of lines.entries()) {
+    const trimmed = line.trim();
+    if (trimmed === '') continue;
+    const fields = fieldsOf(trimmed);
+    if (rows.length === 0 && HEADER.test(fields.join())) continue;
+    const row = fields.map((field) => {
+      const value = NUMBER.test(field) ? Number(field) : NaN;
+      if (Number.isFinite(value) || NOT_A_NUMBER.test(field)) return value;
+      throw invalid(
+        path,
+        `line ${index + 1}: ${JSON.stringify(field.slice(0, 40))} is not a number`,
+      );
+    });
+    const fault = faultOf?.(row);
+    if (fault) throw invalid(path, `line ${index + 1}: ${fault}`);
+    rows.push(row);
+  }
+  return rows;
+}
+
+/** Refuses a file that does not have one row for each frame. */
+export function checkCount(path: string, rows: number, frames: number): void {
+  if (rows !== frames) throw invalid(path, `has ${rows} rows, but there are ${frames} frames`);
+}
