@@ -4,7 +4,11 @@ import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../support/errors.js';
 import { packageRoot } from '../support/files.js';
+import { redact } from '../video/redact.js';
+import * as evaluate from './eval.js';
 import { endProgress, say } from './progress.js';
+import * as score from './score.js';
+import * as track from './track.js';
 
 const FAILURE = 1;
 const WRONG_CALL = 2;
@@ -13,9 +17,15 @@ const { description, version } = JSON.parse(
   readFileSync(join(packageRoot, 'package.json'), 'utf8'),
 ) as { description: string; version: string };
 
-const program = new Command('kestrel').description(description).version(version).exitOverride();
+const program = new Command('kestrel')
+  .description(description)
+  .version(version)
+  .exitOverride()
+  // A wrong call's message repeats the argument, which may be a stream's URL.
+  .configureOutput({ outputError: (text, write) => write(redact(text)) });
 
 // Commands import the library inside their actions, so that help and wrong calls answer at once.
+for (const command of [track, evaluate, score]) command.register(program);
 
 // A reader that leaves early, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr]) {

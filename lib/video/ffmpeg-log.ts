@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Picture } from './decoder.js';
-import { usualMatrix } from './layout.js';
+import { usualMatrix } from './usual-matrix.js';
 import type { Layout, VideoInfo } from './types.js';
 
 const DURATION = /^\[info\] {3}Duration: (\d+):(\d+):([\d.]+)/;
 const FRAME_RATE = /^\[info\] +Stream #0:.* Video: .*, ([\d.]+) fps/;
 /** The file's tags and the like, which may hold any text. */
-const LISTING = /^\[info\] {2}/;
+const LISTING = /^(\[info\])? {2}/;
 const TIME_BASE = /config in time_base: (\d+)\/(\d+)/;
 const FRAME = /\bn: *\d+ pts: *(\S+) .* fmt:(\w+) .* s:(\d+)x(\d+) /;
 const COLOUR = /color_range:(\w+) color_space:([\w-]+)/;

@@ -51,7 +51,8 @@ export function decodeFile(path: string): Program {
 
 /** Decodes `0.jpg`, `1.jpg` and so on in the working folder. A picture's time is its number. */
 export function decodeNumberedImages(extension: string): Program {
-  return new Ffmpeg(['-f', 'image2', '-framerate', '1', '-i', `%d${extension}`], 'null');
+  const fromZero = ['-f', 'image2', '-framerate', '1', '-start_number_range', '1'];
+  return new Ffmpeg([...fromZero, '-i', `%d${extension}`], 'null');
 }
 
 export function decodeCamera(device: string, size?: Layout): Program {

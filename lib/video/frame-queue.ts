@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { KestrelError } from '../support/errors.js';
 import type { Decoder } from './decoder.js';
-import { bytesOf } from './layout.js';
 import type { FrameBuffer, FrameMaker, Layout, OnState } from './types.js';
 import { Wakeup } from './wakeup.js';
 
@@ -37,7 +36,7 @@ export class FrameQueue<F extends FrameBuffer = FrameBuffer> {
   async receive(decoder: Decoder, layout: Layout, time?: number): Promise<boolean> {
     if (this.#ended) return false;
     const slot = this.#vacant(layout);
-    const whole = await decoder.fill(slot.frame.data.subarray(0, bytesOf(layout)));
+    const whole = await decoder.fill(slot.frame.data);
     if (slot.frame.data.length === 0) throw new KestrelError('CLOSED', 'The engine is closed');
     if (!whole) return false;
     slot.frame.time = time;

@@ -1,5 +1,5 @@
 import type { Picture, Program } from './decoder.js';
-import { usualMatrix } from './layout.js';
+import { usualMatrix } from './usual-matrix.js';
 import type { Layout, VideoInfo } from './types.js';
 
 /** GStreamer pads rows to four bytes. These are the layouts in which that adds nothing. */
@@ -33,8 +33,8 @@ function layoutOf(caps: Record<string, string>): Layout {
 }
 
 /** Splits a pipeline into words as a shell would, since `gst-launch-1.0` escapes their spaces. */
-function wordsOf(pipeline: string): string[] {
-  const words = pipeline.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+export function wordsOf(pipeline: string): string[] {
+  const words = pipeline.match(/(?:"[^"]*"|'[^']*'|[^\s!])+|!/g) ?? [];
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }
 

@@ -5,30 +5,31 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Wakeup } from './wakeup.js';
 
-/** More than the kernel holds for a socket, so that one read empties it. */
-const WINDOW_BYTES = 512 * 1024;
-
 /**
- * Carries pixels from a child process into frames, with no allocation. A child's ordinary pipe
- * would allocate a buffer for every 64 KiB; only a socket that we connect can reuse one.
+ * Carries pixels from a child process into frames: the kernel copies them, and nothing is
+ * allocated. A child's ordinary pipe cannot be read so; only a socket that we connect can.
  *
- * The socket is given that one window, never a frame's own memory. Node keeps a bare pointer to
- * what it is given, and the frame's owner may free it at any time by closing the engine.
+ * Node asks for the next read's buffer as each read ends, before the next frame is known. So the
+ * first byte of every frame is read on its own, and the rest in place.
  */
 export class PixelPipe {
-  readonly #window = new Uint8Array(WINDOW_BYTES);
+  readonly #firstByte = new Uint8Array(1);
   readonly #changed = new Wakeup();
   readonly #socket: Socket;
-  #unread = this.#window.subarray(0, 0);
-  #target?: Uint8Array;
+  #target: Uint8Array = new Uint8Array();
+  #filled = 0;
 
   private constructor(path: string) {
+    const buffer = () =>
+      this.#filled > 0 && this.#hungry ? this.#target.subarray(this.#filled) : this.#firstByte;
     const callback = (bytes: number) => {
-      this.#unread = this.#window.subarray(0, bytes);
-      this.#move();
-      return this.#unread.length === 0;
+      if (this.#filled === 0) this.#target[0] = this.#firstByte[0];
+      this.#filled += bytes;
+      if (!this.#hungry) this.#changed.wake();
+      return this.#hungry;
     };
-    this.#socket = connect({ path, onread: { buffer: this.#window, callback } })
+    this.#socket = connect({ path, onread: { buffer, callback } })
+      .pause()
       .on('error', () => this.close())
       .on('close', () => this.#changed.wake());
   }
@@ -41,37 +42,31 @@ export class PixelPipe {
     try {
       await once(server.listen(path), 'listening');
       const pipe = new PixelPipe(path);
-      const [far] = (await once(server, 'connection')) as [Socket];
-      return [pipe, far];
+      const [[far]] = await Promise.all([
+        once(server, 'connection'),
+        once(pipe.#socket, 'connect'),
+      ]);
+      return [pipe, far as Socket];
     } finally {
       server.close();
       await rm(folder, { recursive: true });
     }
   }
 
-  /** Fills `target` with the next bytes. False if they ran out, or the target's memory is gone. */
+  /** Fills `target` with the next bytes. False if they ran out. */
   async fill(target: Uint8Array): Promise<boolean> {
     this.#target = target;
-    this.#move();
-    if (this.#unread.length === 0) this.#socket.resume();
-    while (this.#target.length > 0 && !this.#socket.destroyed) await this.#changed.wait();
-    const whole = this.#target.length === 0 && target.length > 0;
-    this.#target = undefined;
-    return whole;
+    this.#filled = 0;
+    this.#socket.resume();
+    while (this.#hungry && !this.#socket.destroyed) await this.#changed.wait();
+    return !this.#hungry;
   }
 
   close(): void {
     this.#socket.destroy();
   }
 
-  #move(): void {
-    if (!this.#target) return;
-    const bytes = Math.min(this.#unread.length, this.#target.length);
-    if (bytes > 0) {
-      this.#target.set(this.#unread.subarray(0, bytes));
-      this.#target = this.#target.subarray(bytes);
-      this.#unread = this.#unread.subarray(bytes);
-    }
-    if (this.#target.length === 0) this.#changed.wake();
+  get #hungry(): boolean {
+    return this.#filled < this.#target.length;
   }
 }

@@ -1,7 +1,7 @@
 /** Where secrets stand in URLs and GStreamer pipelines. Each pattern's one group is the secret. */
 const SECRETS = [
   // Cameras' passwords are often pasted unescaped, so they may hold `@`, `/`, `?` or `#`.
-  /(?<=:\/\/[^\s:/]*:)(\S+)(?=@)/g,
+  /(?<=:\/\/[^\s:/]*:)(\S+|[^/@]+)(?=@)/g,
   /(?<=:\/\/)([^\s:/@]+)(?=@)/g,
   /(?<=:\/\/\S*[?&][^\s=&]+=)([^\s&]+)/g,
   /(?<=(?:pw|pwd|pass|passwd|password|passphrase|token|key) ?= ?(?:\(string\))?)("[^"]*"|'[^']*'|[^\s&]+)/gi,

@@ -1,7 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
 import { KestrelError, messageOf } from '../support/errors.js';
+import { wordsOf } from './gstreamer.js';
 import { redact } from './redact.js';
 
 export type Source =
@@ -55,4 +57,19 @@ export async function identify(source: string | readonly string[]): Promise<Sour
       missing ? 'there is no such file, folder or device' : messageOf(error),
     );
   }
+}
+
+/** The files that reading a source may open. In a pipeline, any property's value may be one. */
+export function filesOf(source: Source): readonly string[] {
+  if (source.kind === 'images') return source.paths;
+  if (source.kind !== 'gstreamer') return [source.address];
+  return wordsOf(source.address).map((word) => {
+    const value = word.slice(word.indexOf('=') + 1);
+    return value.startsWith('file:///') ? unescape(value.slice('file://'.length)) : value;
+  });
+}
+
+/** Fails as `readVideo` would if a path is missing or holds no images, and needs no engine. */
+export async function checkSource(source: string): Promise<void> {
+  await identify(source);
 }

@@ -1,10 +1,12 @@
+import type { ColourMatrix, ColourRange } from '../engine/types.js';
+
 /** How the pixels of a decoded picture lie in memory. Rows are not padded. */
 export interface Layout {
   width: number;
   height: number;
   format: 'i420' | 'rgb' | 'rgba';
-  matrix?: 'bt601' | 'bt709';
-  range?: 'limited' | 'full';
+  matrix?: ColourMatrix;
+  range?: ColourRange;
 }
 
 /** What `readVideo` needs of an engine's frame. */

@@ -1,0 +1,79 @@
+import { stat } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { layOut } from '../engine/layout.js';
+import type { PlainFrame } from '../engine/types.js';
+import { KestrelError } from '../support/errors.js';
+import { Encoder } from './encoder.js';
+import { drawMark, type Mark } from './overlay.js';
+import { filesOf, identify } from './source.js';
+import type { Layout, VideoInfo } from './types.js';
+
+const CONTAINER = /\.(mp4|mov|mkv)$/i;
+
+/** For images, and videos that do not give theirs. */
+const USUAL_FRAME_RATE = 30;
+
+/** The same for every name and link of one file. */
+async function identityOf(path: string): Promise<string | undefined> {
+  const found = await stat(path, { bigint: true }).catch(() => undefined);
+  return found && `${found.dev}:${found.ino}`;
+}
+
+function layoutOf({ data, width, height, format, matrix, range }: PlainFrame): Layout {
+  if (format === 'i420' || format === 'rgb' || format === 'rgba') {
+    const layout = { width, height, format, matrix, range } as const;
+    if (data.length === layOut(layout, 'ignore').size) return layout;
+  }
+  throw new RangeError('frame: expected i420, rgb or rgba without padding, as readVideo gives');
+}
+
+/** Writes the frames of a source to a video, with a tracker's results drawn on them. */
+export class Rendering {
+  /** Set it from the source's `open` state, so that the video plays at the source's speed. */
+  info: VideoInfo = { live: false };
+  #output?: { encoder: Encoder; layout: Layout; canvas: Uint8Array };
+  #writing = Promise.resolve();
+
+  private constructor(readonly path: string) {}
+
+  /** Checks the path against the source. Nothing is written before the first frame. */
+  static async open(path: string, source: string | readonly string[]): Promise<Rendering> {
+    if (!CONTAINER.test(path)) {
+      throw new RangeError(`Cannot render to ${path}: the name must end in .mp4, .mov or .mkv`);
+    }
+    const existing = await identityOf(path);
+    const inputs = existing ? filesOf(await identify(source)) : [];
+    if ((await Promise.all(inputs.map(identityOf))).includes(existing)) {
+      throw new RangeError(`Cannot render to ${path}: that would overwrite the source`);
+    }
+    return new Rendering(path);
+  }
+
+  /** Settles once the frame has been copied; it is compressed in the background. */
+  async add(frame: PlainFrame, mark: Mark): Promise<void> {
+    const layout = layoutOf(frame);
+    await this.#writing;
+    const output = (this.#output ??= await this.#start(layout));
+    if (!isDeepStrictEqual(layout, output.layout)) {
+      const reason = "the source's size or pixel format has changed";
+      throw new KestrelError('VIDEO_FAILED', `Cannot go on with ${this.path}: ${reason}`);
+    }
+    output.canvas.set(frame.data);
+    drawMark(output.canvas, layout, mark);
+    this.#writing = output.encoder.write(output.canvas);
+    // The next call reports a failure.
+    this.#writing.catch(() => undefined);
+  }
+
+  /** Finishes the file. */
+  async close(): Promise<void> {
+    await this.#writing;
+    await this.#output?.encoder.close();
+  }
+
+  async #start(layout: Layout) {
+    const { live, frameRate = USUAL_FRAME_RATE } = this.info;
+    const encoder = await Encoder.open(this.path, layout, live ? 'arrival' : frameRate);
+    return { encoder, layout, canvas: new Uint8Array(layOut(layout, 'ignore').size) };
+  }
+}
