@@ -7,3 +7,4 @@ export type { Precision } from './graphs/index.js';
 export { CANDIDATES } from './graphs/iou-net.js';
 export { cachedBackbone, cachePathOf, loadWeights } from './hub.js';
 export { Network } from './network.js';
+export { parseSafetensors, serialiseSafetensors } from './safetensors.js';

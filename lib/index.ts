@@ -1,0 +1,5 @@
+export type { Frame, FrameDescription, FrameInput } from './engine/index.js';
+export type { Box, Point } from './support/box.js';
+export { KestrelError, type ErrorCode } from './support/errors.js';
+export type { Progress } from './support/progress.js';
+export * from './tracker/index.js';

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { boxSchema, pointSchema } from './arguments.js';
+import type { Box } from '../support/box.js';
+
+export type Status = 'tracking' | 'uncertain' | 'lost';
+
+export interface TrackResult {
+  /** Always finite. When the status is `lost` it is only a guess. */
+  box: Box;
+  status: Status;
+  /** The chance, from 0 to 1, that the box is on the target. */
+  confidence: number;
+  /** How many times the target has been found again after being lost. */
+  recoveries: number;
+}
+
+const count = z.int().min(0);
+const share = z.number().min(0).max(1);
+
+/** The hunt for a target that is out of sight. */
+const search = z.object({
+  frames: count,
+  seconds: z.number().min(0),
+  /** How far the sweep of the frame has come, and where its present pass began. */
+  sweep: z.object({ origin: pointSchema, near: count, far: count, passes: count }),
+  /** Something that may be the target, with its scores in the frames since it was noticed. */
+  candidate: z.object({ box: boxSchema, scores: z.array(z.number()) }).optional(),
+});
+
+/** All that TypeScript knows of a target, as plain data. */
+export const stateSchema = z.object({
+  learning: z.boolean(),
+  recovery: z.boolean(),
+  random: count,
+  frame: z.object({ width: z.int().positive(), height: z.int().positive() }),
+  time: z.number().optional(),
+  frames: count,
+  /** Where the target was last seen or, during a search, where it would be by now. */
+  box: boxSchema,
+  /** Pixels a second. */
+  velocity: pointSchema,
+  /** The score that the target has lately had when in plain view. */
+  usualScore: z.number().optional(),
+  /** What the box head knows the target by: as it was given, and as it has lately looked. */
+  description: z.object({ given: z.array(z.number()), recent: z.array(z.number()) }),
+  memory: z.object({ weights: z.array(z.number().min(0)), first: count, used: count, latest: count.optional() }),
+  search: search.optional(),
+  result: z.object({
+    box: boxSchema,
+    status: z.enum(['tracking', 'uncertain', 'lost']),
+    confidence: share,
+    recoveries: count,
+  }),
+});
+
+export type State = z.output<typeof stateSchema>;
+export type Search = z.output<typeof search>;

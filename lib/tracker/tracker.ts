@@ -1,0 +1,81 @@
+import type { FrameInput, HeldFrame, Runtime } from '../engine/index.js';
+import type { Box } from '../support/box.js';
+import { KestrelError } from '../support/errors.js';
+import { checkBox } from './arguments.js';
+import type { TrackResult } from './state.js';
+import type { Target } from './target.js';
+
+/** Keeps a frame's pixels as they are now, until the job has settled. */
+export async function withFrame<T>(
+  runtime: Runtime,
+  frame: FrameInput,
+  job: (held: HeldFrame) => Promise<T>,
+): Promise<T> {
+  const held = runtime.hold(frame);
+  try {
+    return await job(held);
+  } finally {
+    held.release();
+  }
+}
+
+/** Follows one target. Made by `engine.track` or `engine.restore`. */
+export class Tracker {
+  readonly #runtime: Runtime;
+  readonly #target: Target;
+  readonly #onClosed: () => void;
+  #call?: Promise<unknown>;
+  #closing?: Promise<void>;
+
+  /** @internal */
+  constructor(runtime: Runtime, target: Target, onClosed: () => void) {
+    this.#runtime = runtime;
+    this.#target = target;
+    this.#onClosed = onClosed;
+  }
+
+  /** The latest result; at first, the starting box. */
+  get result(): TrackResult {
+    return this.#target.result;
+  }
+
+  /** Finds the target in the next frame. */
+  update(frame: FrameInput): Promise<TrackResult> {
+    return this.#alone(() => withFrame(this.#runtime, frame, (held) => this.#target.update(held)));
+  }
+
+  /** Says where the target really is, as a detector or an operator saw it. Keeps what was learned. */
+  correct(frame: FrameInput, box: Box): Promise<TrackResult> {
+    return this.#alone(() =>
+      withFrame(this.#runtime, frame, (held) => this.#target.correct(held, checkBox(box, held))),
+    );
+  }
+
+  /** All that the tracker knows, as bytes from which `engine.restore` continues. */
+  snapshot(): Promise<Uint8Array> {
+    return this.#alone(() => this.#target.snapshot());
+  }
+
+  /** Waits for the call in flight, then frees the tracker's memory. Safe to call twice. */
+  close(): Promise<void> {
+    return (this.#closing ??= Promise.allSettled([this.#call])
+      .then(() => this.#target.close())
+      .finally(this.#onClosed));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #alone<T>(job: () => Promise<T>): Promise<T> {
+    if (this.#closing) throw new KestrelError('CLOSED', 'the tracker is closed');
+    if (this.#call) throw new KestrelError('BUSY', 'the tracker is busy: await each call before the next');
+    const call = job();
+    this.#call = call;
+    try {
+      return await call;
+    } finally {
+      this.#call = undefined;
+    }
+  }
+}
