@@ -76,14 +76,14 @@ export async function openDataset(path: string, options: DatasetOptions = {}): P
   if (!existsSync(root)) throw invalid(path, 'no such folder');
   const layout =
     (await findAnnotationFolder(root, subset)) ?? (await findSequenceFolders(root, subset));
+  if (subset && !layout?.name?.endsWith(basename(subset))) {
+    throw invalid(path, `has no subset ${subset}`);
+  }
   if (!layout?.entries.length) {
     throw invalid(
       path,
       'not a data set: found no SEQUENCE/groundtruth.txt and no anno/SEQUENCE.txt',
     );
-  }
-  if (subset && !layout.name?.endsWith(basename(subset))) {
-    throw invalid(path, `has no subset ${subset}`);
   }
   const names = layout.entries.map(({ name }) => name);
   const repeated = names.find((name, i) => names.indexOf(name) !== i);

@@ -46,7 +46,7 @@ function stillOf({ frame, window, truth, boxes, jpeg }: Still): Markup {
     box ? markup`<rect ${place(box)} stroke="${colour}"/>` : '';
   return markup`<figure><svg role="img" aria-label="Frame ${frame}" viewBox="${window.x} ${window.y} ${window.width} ${window.height}">
 <image ${place(window)} preserveAspectRatio="none" href="data:image/jpeg;base64,${jpeg.toString('base64')}"/>
-${outline(truth, TRUTH_COLOUR)}${boxes.map((box, i) => outline(box, colourOf(i)))}
+<g stroke-dasharray="5 3">${outline(truth, TRUTH_COLOUR)}</g>${boxes.map((box, i) => outline(box, colourOf(i)))}
 </svg><figcaption>frame ${frame}${truth ? '' : ', no target'}</figcaption></figure>`;
 }
 
@@ -54,7 +54,7 @@ function stripsSection(scores: Score[], strips: Strip[]): Markup {
   const trackers = scores.map(({ name }, i) => ({ colour: colourOf(i), label: name }));
   return markup`<h2>Frames</h2>
 <p>The hardest sequences first. Each picture is the part of the frame around its boxes.</p>
-${legend([{ colour: TRUTH_COLOUR, label: 'annotation' }, ...trackers])}
+${legend([{ colour: TRUTH_COLOUR, label: 'annotation, dashed' }, ...trackers])}
 ${strips.map(({ name, stills }) => markup`<h3>${name}</h3><div class="strip">${stills.map(stillOf)}</div>`)}`;
 }
 
