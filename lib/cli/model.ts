@@ -1,0 +1,181 @@
+import { stat } from 'node:fs/promises';
+import { type Command, Option } from 'commander';
+import type { Frame, Runtime } from '../engine/index.js';
+import { SETTINGS, type SettingsName } from '../model/checkpoint/settings.js';
+import type { Cost } from '../model/info.js';
+import { integer } from './options.js';
+import { say, showProgress as onProgress } from './progress.js';
+
+const MODEL = ['--model <file>', 'a model file to use in place of the shipped one'] as const;
+const OUT = ['--out <file>', 'the model file to write'] as const;
+/** Of a source whose length is unknown, every frame in this many is taken. */
+const LIVE_SPACING = 5;
+
+export function register(program: Command): void {
+  const model = program
+    .command('model')
+    .description('fetch, import, calibrate and describe models');
+  model
+    .command('pull')
+    .description("fetch a model's backbone ahead, for use without a network")
+    .option(...MODEL)
+    .option('--from <folder>', "a folder that holds the backbone's file, in place of the hub")
+    .action(pull);
+  const settings = new Option(
+    '--settings <name>',
+    "the tracker's settings; the checkpoint's own unless given",
+  );
+  model
+    .command('import')
+    .description('convert a DiMP, PrDiMP or SuperDiMP checkpoint')
+    .argument('<checkpoint>', 'a .pth or .pth.tar file')
+    .requiredOption(...OUT)
+    .addOption(settings.choices(Object.keys(SETTINGS)))
+    .action(convert);
+  model
+    .command('calibrate')
+    .description("measure a model's INT8 scales on some footage")
+    .argument('<source...>', 'videos, folders of images, cameras or streams')
+    .requiredOption(...OUT)
+    .option(...MODEL)
+    .option(
+      '--frames <count>',
+      'how many to take, from all sources together',
+      integer(1, 2000),
+      100,
+    )
+    .option('--threads <count>', 'threads to measure with', integer(1))
+    .action(calibrate);
+  model
+    .command('info')
+    .description("print a model's layers, parameters and multiply-adds")
+    .option(...MODEL)
+    .addOption(
+      new Option('--paper', "the paper's table: ResNet-50 without and with the pyramid").conflicts(
+        'model',
+      ),
+    )
+    .option('--json', 'print JSON')
+    .action(info);
+}
+
+async function pull(flags: { model?: string; from?: string }): Promise<void> {
+  const { cachePathOf, loadWeights, readModelFile } = await import('../model/index.js');
+  const model = await readModelFile(flags.model);
+  const { source } = model.config.backbone;
+  await loadWeights(model, { from: flags.from, onProgress });
+  say(
+    source
+      ? `${source.repository} is in ${cachePathOf(source)}`
+      : `${model.path} holds its own backbone`,
+  );
+}
+
+/** A slip of the hand must not put a model in place of the checkpoint or the footage. */
+async function checkReplaceable(out: string): Promise<void> {
+  const { readModelFile } = await import('../model/index.js');
+  if (!(await stat(out).catch(() => undefined))?.size) return;
+  await readModelFile(out).catch(() => {
+    throw new RangeError(`--out: ${out} exists and is not a model, so it is left as it is`);
+  });
+}
+
+async function convert(
+  path: string,
+  flags: { out: string; settings?: SettingsName },
+): Promise<void> {
+  const { writeModelFile } = await import('../model/index.js');
+  const { importCheckpoint } = await import('../model/checkpoint/index.js');
+  await checkReplaceable(flags.out);
+  const checkpoint = await importCheckpoint(path, flags.settings);
+  await writeModelFile(flags.out, checkpoint);
+  const others = checkpoint.choices.filter((name) => name !== checkpoint.settings).join(' or ');
+  say(
+    `Wrote ${flags.out} with the ${checkpoint.settings} settings${others && `; --settings also takes ${others}`}`,
+  );
+}
+
+/** At most `count` frames of a source, evenly spread. */
+async function* spread(source: string, count: number, engine: Runtime): AsyncGenerator<Frame> {
+  const { listImages, readVideo } = await import('../video/index.js');
+  const images = await listImages(source).catch(() => []);
+  if (images.length > 0) {
+    // One at a time, because photographs differ in size.
+    const taken = Math.min(count, images.length);
+    for (let i = 0; i < taken; i++) {
+      yield* readVideo([images[Math.floor((i * images.length) / taken)]], { engine });
+    }
+    return;
+  }
+  let [spacing, seen, taken] = [LIVE_SPACING, 0, 0];
+  for await (const frame of readVideo(source, {
+    engine,
+    onState(state) {
+      if (state.state === 'open' && state.frames) spacing = state.frames / count;
+    },
+  })) {
+    if (seen++ < taken * spacing) continue;
+    yield frame;
+    if (++taken === count) return;
+  }
+}
+
+async function calibrate(
+  sources: string[],
+  flags: { out: string; model?: string; frames: number; threads?: number },
+): Promise<void> {
+  const { Runtime } = await import('../engine/index.js');
+  const { measureRanges, readModelFile, writeModelFile } = await import('../model/index.js');
+  const { checkSource } = await import('../video/index.js');
+  await checkReplaceable(flags.out);
+  for (const source of sources) await checkSource(source);
+  const model = await readModelFile(flags.model);
+  const runtime = await Runtime.open({ backend: 'cpu', threads: flags.threads });
+  async function* frames(): AsyncGenerator<Frame> {
+    for (const source of sources)
+      yield* spread(source, Math.ceil(flags.frames / sources.length), runtime);
+  }
+  const ranges = await measureRanges(runtime, model, frames(), { onProgress }).finally(() =>
+    runtime.close(),
+  );
+  await writeModelFile(flags.out, { ...model, ranges });
+  say(`Wrote ${flags.out} with ${Object.keys(ranges).length} INT8 scales`);
+}
+
+function table(costs: Cost[]): string {
+  const rows = costs.map(({ name, parameters, multiplyAdds }) => [
+    name,
+    `${(parameters / 1e6).toFixed(3)} M`,
+    multiplyAdds > 0 ? `${(multiplyAdds / 1e9).toFixed(3)} G` : '-',
+  ]);
+  return [['', 'Parameters', 'Multiply-adds'], ...rows]
+    .map(
+      ([name, ...figures]) => name.padEnd(30) + figures.map((text) => text.padStart(15)).join(''),
+    )
+    .join('\n');
+}
+
+async function info(flags: { model?: string; paper?: boolean; json?: boolean }): Promise<void> {
+  const { readModelFile } = await import('../model/index.js');
+  const { layerCosts, paperCosts, totalOf } = await import('../model/info.js');
+  const print = (data: unknown, ...lines: string[]): void => {
+    console.log(flags.json ? JSON.stringify(data) : lines.join('\n'));
+  };
+  if (flags.paper) {
+    const costs = paperCosts();
+    return print(costs, table(costs));
+  }
+  const model = await readModelFile(flags.model);
+  const { path, fingerprint, config } = model;
+  const [layers, calibrated] = [layerCosts(model), Boolean(model.ranges)];
+  const total = totalOf('total', layers);
+  const { patchSize } = config.tracker;
+  print(
+    { path, fingerprint, calibrated, config, layers, total },
+    `${path} (${fingerprint})`,
+    `Backbone: ${config.backbone.source?.repository ?? 'its own'}. Patch: ${patchSize}×${patchSize}. ` +
+      `INT8 scales: ${calibrated ? 'yes' : 'no'}.`,
+    `Fusion: ${config.fusion}. Optimizer: ${config.optimizer.kind}. Box head: ${config.box}.`,
+    table([...layers, total]),
+  );
+}
