@@ -107,7 +107,13 @@ async function runJob<F extends FrameBuffer>(
     for await (const frame of readVideo(footage, { engine, signal, onState })) {
       const index = frames++;
       if (index >= sequence.truth.length) continue;
-      for (const runner of runners) await runner.take(frame, index);
+      try {
+        for (const runner of runners) await runner.take(frame, index);
+      } catch (error) {
+        // The error keeps its type and code, and gains its place.
+        if (error instanceof Error) error.message += ` (${sequence.name}, frame ${index})`;
+        throw error;
+      }
       onFrame();
     }
   } finally {

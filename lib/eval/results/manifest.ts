@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { lock } from 'proper-lockfile';
 import { z } from 'zod';
-import { writeAtomically } from '../../support/files.js';
+import { packageRoot, writeAtomically } from '../../support/files.js';
 import { invalid, namesIn, readJson } from '../files.js';
 import type { Footage, Sequence } from '../sequence.js';
 
@@ -28,9 +28,13 @@ export function fingerprint(value: unknown): string {
   return createHash('sha256').update(canonical(value)).digest('hex').slice(0, 16);
 }
 
-/** A version number would miss edits between releases, which is when a tracker is tuned. */
+/** The version alone would miss edits between releases, which is when a tracker is tuned. */
 export async function codeFingerprint(): Promise<string> {
-  const texts: string[] = [];
+  const { version } = await readJson(
+    join(packageRoot, 'package.json'),
+    z.object({ version: z.string() }),
+  );
+  const texts = [version];
   for (const name of TRACKING_CODE) {
     const folder = fileURLToPath(new URL(`../../${name}`, import.meta.url));
     const files = (await readdir(folder, { recursive: true })).filter((f) => /\.[jt]s$/.test(f));
