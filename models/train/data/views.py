@@ -1,5 +1,6 @@
 """Several views of one object from a still, made to differ as the frames of a video do."""
 
+import copy
 import math
 
 import numpy as np
@@ -29,15 +30,23 @@ class Group:
         small = random.random() < 0.4
         self.sensed = math.exp(random.uniform(math.log(9), math.log(40))) if small else math.inf
 
+    def twin(self) -> "Group":
+        """A lookalike under the same conditions, far enough away to be out of these views."""
+        twin = copy.copy(self)
+        twin.still = self.stills.lookalike(self.still, self.random)
+        if twin.still.is_near(self.still):
+            twin.still = self.stills.lookalike(self.still, self.random, same_picture=0)
+        return twin
+
     def view(self) -> tuple[Image, Floats]:
         """The pixels and the object's box in them."""
         random, views = self.random, self.views
         shrink = min(self.sensed * math.exp(random.normal(0, 0.2)) / views.target, 1)
         side = round(views.side * shrink)
-        size = views.target * side / views.side * math.exp(random.normal(0, 0.16))
+        size = views.target * side / views.side * math.exp(random.normal(0, 0.22))
         target = self.place(self.stills.again(self.still, random), side, size, None)
-        scene = self.surroundings(target, size) if random.random() < 0.4 else target.pixels
-        if random.random() < 0.3:
+        scene = self.surroundings(target, size) if random.random() < 0.5 else target.pixels
+        if random.random() < 0.35:
             scene = self.add_lookalike(scene, target, size)
         if random.random() < 0.15:
             scene = self.add_cover(scene, target, size)
@@ -61,7 +70,7 @@ class Group:
 
     def surroundings(self, target: Placed, size: float) -> Image:
         """Swap the background, lest it give the target away. The seam's distance is random."""
-        mask = outline(target, self.random.uniform(0.1, 1.1, 4), 4)
+        mask = outline(target, self.random.uniform(0, 1, 4), 4)
         return blend(target.pixels, self.elsewhere(len(mask), size), mask)
 
     def beside(self, target: Placed, nearest: float, farthest: float) -> tuple[float, float]:
@@ -72,7 +81,7 @@ class Group:
     def add_lookalike(self, scene: Image, target: Placed, size: float) -> Image:
         still = self.stills.lookalike(self.still, self.random)
         size *= math.exp(self.random.normal(0, 0.15))
-        other = self.place(still, len(scene), size, self.beside(target, 0.7, 1.7))
+        other = self.place(still, len(scene), size, self.beside(target, 0.6, 1.5))
         own = outline(target, np.zeros(4), 4) * np.float32(self.random.random() < 0.6)
         mask = outline(other, self.random.uniform(-0.1, 0.2, 4), 4) * (1 - own)
         return blend(other.pixels, scene, mask)
@@ -86,5 +95,8 @@ class Group:
 def draw_stills(
     stills: Stills, views: Views, count: int, random: np.random.Generator
 ) -> list[tuple[Image, Floats]]:
-    groups = [Group(stills, views, random) for _ in range(count)]
+    """Every second group is a lookalike of the one before it."""
+    groups: list[Group] = []
+    for index in range(count):
+        groups.append(groups[-1].twin() if index % 2 else Group(stills, views, random))
     return [group.view() for group in groups for _ in range(views.count)]

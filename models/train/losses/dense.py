@@ -7,18 +7,22 @@ from torch.nn import functional
 from ..network.dense_head import STRIDE, DenseHead, cell_centres
 from .overlap import overlaps
 
-STRANGERS = 6
-"""One box in this many is predicted from another object's template, as after a change of pose."""
-
 
 def dense_losses(head: DenseHead, fused: Tensor, boxes: Tensor) -> dict[str, Tensor]:
-    """Predict each view's box from the template of the group's previous view."""
+    """Predict each view's box from the template of the group's previous view.
+
+    Each group's first view is also given the previous group's template. The head must still box
+    the object, as after a change of pose, but say that it is another.
+    """
     views, flat = boxes.shape[1], boxes.flatten(0, 1)
-    order = torch.arange(len(flat), device=flat.device)
-    stranger = order % (STRANGERS + 1) == STRANGERS
-    source = torch.where(stranger, order.roll(views), order.view(-1, views).roll(1, 1).flatten())
+    order = torch.arange(len(flat), device=flat.device).view(-1, views)
+    seen = torch.cat([order.flatten(), order[:, 0]])
+    source = torch.cat([order.roll(1, 1).flatten(), order[:, -1].roll(1)])
+    stranger = seen // views != source // views
     embedding = head.embedding(fused)
-    corners, logits = head(fused, embedding, head.template(embedding, flat)[source])
+    corners, both = head(fused[seen], embedding[seen], head.template(embedding, flat)[source])
+    logits, match = both.unbind(1)
+    flat = flat[seen]
 
     start, size = flat[:, :, None, None].chunk(2, 1)
     truth = torch.cat([start, start + size], 1)
@@ -35,8 +39,11 @@ def dense_losses(head: DenseHead, fused: Tensor, boxes: Tensor) -> dict[str, Ten
     )
     weight = core / core.sum((1, 2), keepdim=True) + background * logits.detach().sigmoid() / 8
     best = (logits - 100 * (radius >= 1)).flatten(1).argmax(1, keepdim=True)
+    same = (~stranger).float()[:, None, None].expand_as(match)
+    confusion = functional.binary_cross_entropy_with_logits(match, same, reduction="none")
     return {
         "box loss": 3 * (error * near).sum((1, 2)).mean(),
         "quality loss": (entropy * weight).sum((1, 2))[~stranger].mean(),
+        "match loss": ((confusion * near).sum((1, 2)) * (0.5 + stranger)).mean(),
         "iou": iou.flatten(1).gather(1, best)[~stranger].mean(),
     }

@@ -8,7 +8,7 @@ from torch.nn import functional
 from torchvision.models.resnet import BasicBlock
 
 from .backbone import Maps
-from .layers import precise_pool
+from .layers import conv_bn, precise_pool, unit_cells
 
 STRIDE = 16
 FILTER = 4
@@ -46,19 +46,25 @@ def distances(boxes: Tensor, side: int) -> Tensor:
 
 
 class Projection(nn.Module):
-    """Classifier features as a linear map of `layer3`, `layer2` and the fused map."""
+    """Classifier features from `layer3`, `layer2` and the fused map, of unit length in each cell.
+
+    So a score depends on what lies under the filter, and not on the clutter elsewhere in the patch.
+    """
 
     def __init__(self, channels: tuple[int, ...], fused: int, width: int) -> None:
         super().__init__()
         self.layer3 = nn.Conv2d(channels[2], width, 1)
         self.layer2 = nn.Conv2d(channels[1], width, 1, bias=False)
         self.fused = nn.Conv2d(fused, width, 2, stride=2, bias=False)
+        self.hidden = conv_bn(channels[2], width, 1)
+        self.mix = nn.Conv2d(width, width, 3, padding=1, bias=False)
         nn.init.zeros_(self.fused.weight)
+        nn.init.zeros_(self.mix.weight)
 
     def forward(self, maps: Maps, fused: Tensor) -> Tensor:
         layer2 = functional.avg_pool2d(maps.layer2, 2)
-        features: Tensor = self.layer3(maps.layer3) + self.layer2(layer2) + self.fused(fused)
-        return features
+        linear = self.layer3(maps.layer3) + self.layer2(layer2) + self.fused(fused)
+        return unit_cells((linear + self.mix(self.hidden(maps.layer3).relu())).float())
 
     @torch.no_grad()
     def whiten(self, maps: Maps) -> None:

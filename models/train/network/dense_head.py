@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .layers import conv_bn, precise_pool
+from .layers import conv_bn, precise_pool, unit_cells
 
 STRIDE = 8
 BINS = 5
@@ -25,20 +25,22 @@ class DenseHead(nn.Module):
         self.gate = nn.Linear(width, width)
         self.join = conv_bn(width + BINS * BINS, width, 1)
         self.tower = nn.ModuleList(conv_bn(width, width, 3, dilation=d) for d in (1, 2, 4, 1))
-        self.predict = nn.Conv2d(width, 5, 3, padding=1)
+        self.predict = nn.Conv2d(width, 6, 3, padding=1)
         nn.init.normal_(self.predict.weight, std=0.003)
-        self.predict.get_parameter("bias").data.copy_(torch.tensor([0.8, 0.8, 0.8, 0.8, -3]))
+        self.predict.get_parameter("bias").data.copy_(torch.tensor([0.8] * 4 + [-3, 0]))
 
     def embedding(self, fused: Tensor) -> Tensor:
-        embedded: Tensor = self.embed(fused)
-        return embedded * (embedded.square().sum(1, keepdim=True) + 1e-4).rsqrt()
+        return unit_cells(self.embed(fused))
 
     def template(self, embedding: Tensor, boxes: Tensor) -> Tensor:
         """The target's parts: [N, BINS², C]."""
         return precise_pool(embedding, boxes[:, None], BINS, STRIDE)[:, 0].flatten(2).mT
 
     def forward(self, fused: Tensor, embedding: Tensor, template: Tensor) -> tuple[Tensor, Tensor]:
-        """Corners (left, top, right, bottom) [N, 4, H, W] and the logit of their IoU [N, H, W]."""
+        """Corners (left, top, right, bottom) [N, 4, H, W], and two logits [N, 2, H, W].
+
+        The first is of the box's IoU, the second of its object being the template's.
+        """
         likeness = (embedding.flatten(2).mT @ template.mT).mT.unflatten(2, fused.shape[2:])
         gate = self.gate(template.mean(1) * 8).sigmoid()[:, :, None, None]
         x = self.join(torch.cat([fused * gate, (likeness * 4).to(fused.dtype)], 1)).relu()
@@ -46,4 +48,4 @@ class DenseHead(nn.Module):
             x = functional.relu(x + layer(x))
         output = self.predict(x).float()
         centres, reach = cell_centres(fused.shape[2], fused.device), output[:, :4] * REACH
-        return torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1), output[:, 4]
+        return torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1), output[:, 4:]

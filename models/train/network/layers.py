@@ -13,6 +13,10 @@ def conv_bn(
     return nn.Sequential(conv, nn.BatchNorm2d(outputs))
 
 
+def unit_cells(maps: Tensor) -> Tensor:
+    return maps * (maps.square().sum(1, keepdim=True) + 1e-4).rsqrt()
+
+
 def bin_weights(start: Tensor, length: Tensor, bins: int, cells: int) -> Tensor:
     """Each cell's share in the mean of the linear interpolant over each bin: [..., bins, cells]."""
     steps = torch.arange(bins + 1, device=start.device) / bins
