@@ -104,7 +104,7 @@ export class Graph {
         name: value.name,
         dims: value.shape.map(BigInt),
         dataType: DATA_TYPES[data[Symbol.toStringTag]],
-        rawData: new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+        rawData: new Uint8Array(data.buffer as ArrayBuffer, data.byteOffset, data.byteLength),
       });
       if (performance.now() - turnStart > TURN) {
         await setImmediate();

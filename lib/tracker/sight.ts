@@ -17,6 +17,7 @@ export interface Sighting {
   rivalScore: number;
   /** The box head's opinion of the box; 0 if it was not asked or saw none. */
   quality: number;
+  match: number;
 }
 
 /** Looks for one target in one frame. */
@@ -51,6 +52,6 @@ export class Sight {
     const estimate =
       flag === 'absent' ? undefined : await appearance.estimate(guess, this.description, this.random);
     const box = patch.boxInFrame(estimate?.box ?? guess);
-    return { patch, flag, box, score: peak.score, rivalScore: rival.score, quality: estimate?.quality ?? 0 };
+    return { patch, flag, box, score: peak.score, rivalScore: rival.score, quality: estimate?.quality ?? 0, match: estimate?.match ?? 0 };
   }
 }

@@ -143,7 +143,7 @@ export class Target {
     const usual = state.usualScore ?? score;
     const jump = separation(box, expected);
     const share = score / usual;
-    trace.last = { flag, score, quality, rival: sighting.rivalScore, usual, jump, mode: 'f' };
+    trace.last = { flag, score, quality, rival: sighting.rivalScore, match: sighting.match, usual, jump, mode: 'f' };
     if (flag === 'absent' || share < T.keep + T.jumpCost * Math.min(jump, 1)) {
       state.search = startSearch(state);
       coast(state, seconds);
@@ -163,7 +163,7 @@ export class Target {
     search.seconds += seconds;
     coast(state, seconds);
     const { sighting, found } = await searchOnce(state, search, sight, this.#settings);
-    trace.last = { flag: sighting.flag, score: sighting.score, quality: sighting.quality, rival: sighting.rivalScore, usual: state.usualScore, jump: separation(sighting.box, state.box), mode: 's', cand: sighting.box };
+    trace.last = { flag: sighting.flag, score: sighting.score, quality: sighting.quality, rival: sighting.rivalScore, match: sighting.match, usual: state.usualScore, jump: separation(sighting.box, state.box), mode: 's', cand: sighting.box };
     if (found) {
       if (separation(sighting.box, state.box) > 1) state.velocity = { x: 0, y: 0 };
       follow(state, sighting.box, seconds, { velocity: 0, size: 0.3 });

@@ -8,13 +8,13 @@ import { T } from './tune.js';
  * by its nearness and its own expected IoU.
  */
 export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
-  const cells = votes.length / 5;
+  const cells = votes.length / 6;
   const side = Math.sqrt(cells);
   const centre = centreOf(guess);
   const [spreadX, spreadY] = [guess.width, guess.height].map((length) =>
     Math.max(T.spread * length, DENSE_STRIDE),
   );
-  let [left, top, right, bottom, quality, sum] = [0, 0, 0, 0, 0, 0];
+  let [left, top, right, bottom, quality, match, sum] = [0, 0, 0, 0, 0, 0, 0];
   for (let cell = 0; cell < cells; cell++) {
     const x = ((cell % side) + 0.5) * DENSE_STRIDE;
     const y = (Math.floor(cell / side) + 0.5) * DENSE_STRIDE;
@@ -27,8 +27,9 @@ export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
     right += weight * (x + votes[2 * cells + cell]);
     bottom += weight * (y + votes[3 * cells + cell]);
     quality += weight * expected;
+    match += weight * votes[5 * cells + cell];
     sum += weight;
   }
   const box = { x: left / sum, y: top / sum, width: (right - left) / sum, height: (bottom - top) / sum };
-  return box.width > 1 && box.height > 1 ? { box, quality: quality / sum } : undefined;
+  return box.width > 1 && box.height > 1 ? { box, quality: quality / sum, match: match / sum } : undefined;
 }

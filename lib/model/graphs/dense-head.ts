@@ -1,6 +1,6 @@
-import { Arithmetic, Graph, type BuiltGraph, type Shape, type Value } from '../../graph/index.js';
+import { Arithmetic, Graph, type BuiltGraph, type Shape } from '../../graph/index.js';
 import type { Weights } from '../weights.js';
-import { Module } from './module.js';
+import { Module, unitCells } from './module.js';
 import { channelsLast, precisePool } from './pooling.js';
 
 export const DENSE_STRIDE = 8;
@@ -13,8 +13,7 @@ function open(name: string, weights: Weights, maps: Record<string, Shape>) {
   const graph = new Graph(name);
   const net = new Module(weights.within('box_head'), new Arithmetic());
   const fine = graph.input('fine', maps.fine, [0, 1]);
-  const embedded = net.conv(fine, net.weights.kernel('embed'));
-  const embedding: Value = embedded.div(embedded.square().sum(1).add(1e-4).apply('Sqrt'));
+  const embedding = unitCells(net.conv(fine, net.weights.kernel('embed')));
   return { graph, net, fine, embedding };
 }
 
@@ -27,8 +26,9 @@ export function denseDescribeGraph(weights: Weights, maps: Record<string, Shape>
 }
 
 /**
- * From a fused map and a `description` to five maps of `votes`: the pixels from each cell's centre
- * to the target's left, top, right and bottom, and that box's expected IoU.
+ * From a fused map and a `description` to six maps of `votes`: the pixels from each cell's centre
+ * to the target's left, top, right and bottom; that box's expected IoU; and the chance that its
+ * object is the described one.
  */
 export function regressGraph(weights: Weights, maps: Record<string, Shape>): Promise<BuiltGraph> {
   const { graph, net, fine, embedding } = open('regress', weights, maps);
@@ -43,6 +43,6 @@ export function regressGraph(weights: Weights, maps: Record<string, Shape>): Pro
     net.rectified('join', gated.concat(1, likeness)),
   );
   const output = net.conv(tower, net.weights.kernel('predict'));
-  const quality = output.slice(1, 4, 5).apply('Sigmoid');
-  return graph.build({ votes: output.slice(1, 0, 4).mul(REACH).concat(1, quality) });
+  const chances = output.slice(1, 4, 6).apply('Sigmoid');
+  return graph.build({ votes: output.slice(1, 0, 4).mul(REACH).concat(1, chances) });
 }

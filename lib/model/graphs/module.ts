@@ -43,3 +43,8 @@ export class Module {
     return rest.reduce((sum, term, i) => (i > 0 ? this.result(`${name}${i}`, sum) : sum).add(term), first);
   }
 }
+
+/** Scales each cell of a map to unit length. */
+export function unitCells(map: Value): Value {
+  return map.div(map.square().sum(1).add(1e-4).apply('Sqrt'));
+}

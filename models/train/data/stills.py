@@ -30,6 +30,11 @@ class Still:
     """Shared by the views of one object in a video."""
     odds: float
 
+    def is_near(self, other: "Still") -> bool:
+        """Whether a crop around one object might show the other."""
+        reach = 2.5 * max(*self.box[2:], *other.box[2:])
+        return self.path == other.path and math.dist(self.box[:2], other.box[:2]) < reach
+
 
 def read_image(path: Path) -> Image:
     image = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
@@ -92,10 +97,12 @@ class Stills:
         frames = self.related[still.track] if still.track else [still]
         return frames[random.integers(len(frames))]
 
-    def lookalike(self, still: Still, random: np.random.Generator) -> Still:
+    def lookalike(
+        self, still: Still, random: np.random.Generator, same_picture: float = 0.6
+    ) -> Still:
         """Another object of the same kind, more often than not from the same picture."""
         near = [other for other in self.related[still.kind, still.path] if other is not still]
-        choices = near if near and random.random() < 0.6 else self.related[still.kind]
+        choices = near if near and random.random() < same_picture else self.related[still.kind]
         other = choices[random.integers(len(choices))]
         same = other is still or (still.track is not None and other.track == still.track)
         return self.draw(random) if same else other

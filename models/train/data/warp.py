@@ -31,7 +31,8 @@ def place(
 ) -> Placed:
     """Draw the object `size` pixels large at `centre`, or anywhere that it mostly fits."""
     x, y, w, h = box
-    angle, stretch = random.normal(0, 0.1), math.exp(random.normal(0, 0.09))
+    angle = random.normal(0, 0.1 if random.random() < 0.85 else 0.35)
+    stretch = math.exp(random.normal(0, 0.11))
     cos, sin = math.cos(angle), math.sin(angle)
     linear = np.array([[cos, -sin], [sin, cos]]) @ np.diag([stretch, 1 / stretch]) @ pose
     # Objects are rounder than their boxes, so a turned box grows as a superellipse's does.
