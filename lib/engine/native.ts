@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { KestrelError, messageOf } from '../support/errors.js';
@@ -46,6 +47,7 @@ export type NativeCommand =
 export interface GpuFacts {
   name: string;
   computeCapability: string;
+  multiprocessors: string;
   cuda: string;
   tensorrt: string;
 }
@@ -82,7 +84,18 @@ const prebuilds = join(packageRoot, 'prebuilds', `${process.platform}-${process.
 
 export const onnxRuntimeLibrary = join(prebuilds, 'libkestrel_ort.so.1');
 
-export function loadAddon(path: string): Addon {
+/** Where `kestrel build` puts the TensorRT addon, under the package. package.json's `binary` agrees. */
+export const tensorRtAddonFile = 'addons/napi-v8/kestrel_tensorrt.node';
+
+export function hasTensorRtAddon(): boolean {
+  return existsSync(join(packageRoot, tensorRtAddonFile));
+}
+
+export function loadTensorRtAddon(): Addon {
+  return loadAddon(join(packageRoot, tensorRtAddonFile));
+}
+
+function loadAddon(path: string): Addon {
   return createRequire(import.meta.url)(path) as Addon;
 }
 

@@ -2,11 +2,13 @@ import { availableParallelism } from 'node:os';
 import { z } from 'zod';
 import type { OnProgress } from '../support/progress.js';
 import { validate } from '../support/validate.js';
+import { type Backend, openBackend } from './backend.js';
 import { type Command, encode } from './commands.js';
 import { EngineFrame, type HeldFrame } from './frame.js';
-import { loadCpuAddon, onnxRuntimeLibrary } from './native.js';
+import { GpuCompiler, type GraphCheck } from './gpu/compiler.js';
+import type { GpuFacts } from './native.js';
 import { portsOf, Program, Tensor } from './program.js';
-import { Scope } from './scope.js';
+import type { Scope } from './scope.js';
 import type { BackendName, Frame, FrameDescription, FrameInput, GraphSource } from './types.js';
 
 export interface RuntimeOptions {
@@ -14,12 +16,15 @@ export interface RuntimeOptions {
   backend?: BackendName | 'auto';
   /** For graphs that run on the CPU. Default: the available cores, at most 4. */
   threads?: number;
+  /** Checks stored plans against the CPU as new ones are, and retries graphs that failed before. */
+  recheck?: boolean;
   onProgress?: OnProgress;
 }
 
 const optionsSchema = z.strictObject({
-  backend: z.enum(['auto', 'tensorrt', 'cpu']).default('auto'),
+  backend: z.enum(['auto', 'tensorrt', 'cpu']).optional(),
   threads: z.int().min(1).max(256).optional(),
+  recheck: z.boolean().optional(),
   onProgress: z
     .custom<OnProgress>((v) => typeof v === 'function', 'expected a function')
     .optional(),
@@ -27,29 +32,39 @@ const optionsSchema = z.strictObject({
 
 /** Frames, tensors and programs on one back end, and the thread that works on them. */
 export class Runtime {
-  readonly notices: readonly string[] = [];
+  readonly backend: BackendName;
+  readonly threads: number;
+  /** The widest INT8 weights that this back end multiplies without saturating. */
+  readonly int8WeightBits: 7 | 8;
+  /** What a user should know, such as a graph that runs on the CPU. Compiling adds to it. */
+  readonly notices: readonly string[];
+  /** Absent on the CPU. */
+  readonly gpu: GpuFacts | undefined;
   readonly #scope: Scope;
+  readonly #compiler: GpuCompiler | undefined;
 
-  private constructor(
-    scope: Scope,
-    readonly backend: BackendName,
-    readonly threads: number,
-    /** The widest INT8 weights that this back end multiplies without saturating. */
-    readonly int8WeightBits: 7 | 8,
-  ) {
+  private constructor(backend: Backend, threads: number, options: RuntimeOptions) {
+    const { scope, gpu, int8WeightBits, notices } = backend;
+    const { recheck = false, onProgress } = options;
+    const onNotice = (notice: string) => void (notices.includes(notice) || notices.push(notice));
+    this.backend = gpu ? 'tensorrt' : 'cpu';
+    this.threads = threads;
+    this.int8WeightBits = int8WeightBits;
+    this.notices = notices;
+    this.gpu = gpu;
     this.#scope = scope;
+    this.#compiler = gpu && new GpuCompiler(scope.native, gpu, { recheck, onProgress, onNotice });
   }
 
   static async open(options: RuntimeOptions = {}): Promise<Runtime> {
-    const { threads = Math.min(availableParallelism(), 4) } = validate(
-      'options',
-      optionsSchema,
-      options,
-    );
-    const addon = loadCpuAddon();
-    const scope = new Scope(new addon.Engine());
-    await scope.track((native) => native.open(onnxRuntimeLibrary, threads));
-    return new Runtime(scope, 'cpu', threads, addon.int8WeightBits);
+    const checked = validate('options', optionsSchema, options);
+    const { backend = 'auto', threads = Math.min(availableParallelism(), 4) } = checked;
+    return new Runtime(await openBackend(backend, threads), threads, checked);
+  }
+
+  /** The self-checks that this runtime's plans have passed. */
+  get checks(): readonly GraphCheck[] {
+    return this.#compiler?.checks ?? [];
   }
 
   createFrame(description: FrameDescription): Frame {
@@ -69,7 +84,9 @@ export class Runtime {
   compile(source: GraphSource): Promise<Program> {
     return this.#scope.track(async (native) => {
       const ports = portsOf(source);
-      return new Program(this.#scope, await native.compileOnCpu(source.onnx, ports), ports);
+      const handle = await (this.#compiler?.compile(source) ??
+        native.compileOnCpu(source.onnx, ports));
+      return new Program(this.#scope, handle, ports);
     }, `The ${source.name} graph could not be compiled`);
   }
 

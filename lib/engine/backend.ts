@@ -1,0 +1,75 @@
+import { KestrelError, messageOf } from '../support/errors.js';
+import { isJetson } from './gpu/board.js';
+import { checkCrop } from './gpu/self-check.js';
+import {
+  type Addon,
+  type GpuFacts,
+  hasTensorRtAddon,
+  loadCpuAddon,
+  loadTensorRtAddon,
+  onnxRuntimeLibrary,
+} from './native.js';
+import { Scope } from './scope.js';
+import type { BackendName } from './types.js';
+
+export interface Backend {
+  scope: Scope;
+  /** Absent on the CPU. */
+  gpu?: GpuFacts;
+  int8WeightBits: 7 | 8;
+  notices: string[];
+}
+
+/** What to do about each way in which the GPU fails to open. The first match counts. */
+const fixes: [RegExp, string][] = [
+  [/has not been built/, 'Run `kestrel build`.'],
+  [
+    /InsufficientDriver|NoDevice|StubLibrary|NotSupported|InitializationError/,
+    'Check that there is an NVIDIA GPU with a driver, that this user is in the `video` group, ' +
+      'and that a container is started with `--runtime nvidia`.',
+  ],
+  [/MemoryAllocation/, 'Close other programs that use the GPU or much memory.'],
+  [
+    /libnvinfer|libnvonnxparser/,
+    'Install TensorRT (on a Jetson, `sudo apt install nvidia-jetpack`), or add its folder to ' +
+      'LD_LIBRARY_PATH. After an upgrade, run `kestrel build --force`.',
+  ],
+];
+
+/**
+ * `auto` never lets a Jetson slip to its CPU, where it could not keep up with a camera. Elsewhere it
+ * takes the GPU if the addon has been built, and says so if it then cannot.
+ */
+export async function openBackend(choice: BackendName | 'auto', threads: number): Promise<Backend> {
+  const required = choice === 'tensorrt' || (choice === 'auto' && isJetson());
+  if (!required && (choice === 'cpu' || !hasTensorRtAddon())) return start(loadCpuAddon(), threads);
+  try {
+    if (!hasTensorRtAddon()) throw new Error('its addon has not been built');
+    return await start(loadTensorRtAddon(), threads);
+  } catch (failure) {
+    const cause = failure instanceof KestrelError ? (failure.cause ?? failure) : failure;
+    const reason = messageOf(cause);
+    const fix =
+      fixes.find(([pattern]) => pattern.test(reason))?.[1] ??
+      'Run `kestrel build --force`, then `kestrel doctor`.';
+    const explanation = `TensorRT cannot be used: ${reason}. ${fix}`;
+    if (required) {
+      const message = `${explanation} To run on the CPU instead, choose the back end \`cpu\`.`;
+      throw new KestrelError('ENGINE_FAILED', message, { cause });
+    }
+    const backend = await start(loadCpuAddon(), threads);
+    return { ...backend, notices: [`Running on the CPU. ${explanation}`] };
+  }
+}
+
+async function start({ Engine, int8WeightBits }: Addon, threads: number): Promise<Backend> {
+  const scope = new Scope(new Engine());
+  try {
+    const gpu = await scope.track((native) => native.open(onnxRuntimeLibrary, threads));
+    if (gpu) await scope.track(checkCrop);
+    return { scope, gpu, int8WeightBits: gpu ? 8 : int8WeightBits, notices: [] };
+  } catch (error) {
+    await scope.close();
+    throw error;
+  }
+}

@@ -1,0 +1,27 @@
+#include "cuda/crop.h"
+
+namespace kestrel {
+namespace {
+
+constexpr unsigned kBlockWidth = 32;
+constexpr unsigned kBlockHeight = 8;
+
+__global__ void cropKernel(const uint8_t* bytes, Layout layout, Sampling sampling, float* patch) {
+  const int column = blockIdx.x * blockDim.x + threadIdx.x;
+  const int row = blockIdx.y * blockDim.y + threadIdx.y;
+  if (column < sampling.side && row < sampling.side) {
+    samplePixel(bytes, layout, sampling, column, row, patch);
+  }
+}
+
+}  // namespace
+
+cudaError_t launchCrop(const uint8_t* bytes, Layout layout, Sampling sampling, float* patch,
+                       cudaStream_t stream) {
+  const unsigned side = sampling.side;
+  const dim3 grid((side + kBlockWidth - 1) / kBlockWidth, (side + kBlockHeight - 1) / kBlockHeight);
+  void* arguments[] = {&bytes, &layout, &sampling, &patch};
+  return cudaLaunchKernel(cropKernel, grid, dim3(kBlockWidth, kBlockHeight), arguments, 0, stream);
+}
+
+}  // namespace kestrel
