@@ -114,10 +114,10 @@ export class Value {
     return this.graph.node('Concat', parts, this.shape.with(axis, side), { axis });
   }
 
-  /** Reads this vector at whole-numbered indices. */
-  lookUp(indices: Value): Value {
+  /** Reads an axis at whole-numbered indices. */
+  lookUp(indices: Value, axis = 0): Value {
     const whole = this.graph.node('Cast', [indices], indices.shape, { to: TensorProto_DataType.INT32 });
-    return this.graph.node('Gather', [this, whole], indices.shape);
+    return this.graph.node('Gather', [this, whole], this.shape.toSpliced(axis, 1, ...indices.shape), { axis });
   }
 
   matmul(other: Value): Value {

@@ -19,6 +19,10 @@ export function boxAround({ x, y }: Point, width: number, height: number): Box {
   return { x: x - width / 2, y: y - height / 2, width, height };
 }
 
+export function shifted(box: Box, by: Point, times = 1): Box {
+  return { ...box, x: box.x + times * by.x, y: box.y + times * by.y };
+}
+
 /** The side of a square of the same area. */
 export function sizeOf({ width, height }: Box): number {
   return Math.sqrt(width * height);

@@ -1,6 +1,6 @@
 import type { Binding, Command, HeldFrame, Tensor } from '../engine/index.js';
-import { SCORE_STRIDE, type Network } from '../model/index.js';
-import { centreOf, type Box } from '../support/box.js';
+import { DENSE_STRIDE, DENSE_WINDOW, SCORE_STRIDE, type Network } from '../model/index.js';
+import { centreOf, clamp, shifted, type Box, type Point } from '../support/box.js';
 import type { Random } from '../support/random.js';
 import { dropoutMask, type View } from './augment.js';
 import { refine, valuesOf, type Estimate } from './refine.js';
@@ -58,8 +58,10 @@ export class Appearance {
   /** What the box head will know the target by. */
   async describe(box: Box): Promise<Float32Array> {
     const { run, tensors } = this.network;
+    const window = this.#windowFor(box);
     const [description] = await this.#submit(
-      { op: 'write', to: tensors.box, values: valuesOf(box) },
+      ...window.choose,
+      { op: 'write', to: tensors.box, values: valuesOf(shifted(box, window.corner, -1)) },
       run.describe,
       { op: 'read', from: tensors.description },
     );
@@ -71,8 +73,10 @@ export class Appearance {
     const { run, tensors, config } = this.network;
     const introduce: Command = { op: 'write', to: tensors.description, values: description };
     if (config.box === 'dense') {
-      const [votes] = await this.#submit(introduce, run.box, { op: 'read', from: tensors.votes });
-      return vote(votes, guess);
+      const { choose, corner } = this.#windowFor(guess);
+      const [votes] = await this.#submit(...choose, introduce, run.box, { op: 'read', from: tensors.votes });
+      const estimate = vote(votes, shifted(guess, corner, -1));
+      return estimate && { ...estimate, box: shifted(estimate.box, corner) };
     }
     const judge = (values: number[]): Promise<Float32Array[]> =>
       this.#submit(
@@ -127,6 +131,17 @@ export class Appearance {
   close(): void {
     this.#step.close();
     for (const tensor of Object.values(this.tensors)) tensor.close();
+  }
+
+  /** The part of the patch that the box head reads: all of it, for the IoU-Net. */
+  #windowFor(box: Box): { corner: Point; choose: Command[] } {
+    const { config, tensors } = this.network;
+    if (config.box !== 'dense') return { corner: { x: 0, y: 0 }, choose: [] };
+    const room = Math.max(config.tracker.patchSize / DENSE_STRIDE - DENSE_WINDOW, 0);
+    const { x, y } = centreOf(box);
+    const values = [x, y].map((at) => clamp(Math.round(at / DENSE_STRIDE - DENSE_WINDOW / 2), 0, room));
+    const corner = { x: values[0] * DENSE_STRIDE, y: values[1] * DENSE_STRIDE };
+    return { corner, choose: [{ op: 'write', to: tensors.corner, values }] };
   }
 
   #score(mask: Float32Array): Command[] {

@@ -1,7 +1,7 @@
 import type { LimitFunction } from 'p-limit';
 import type { HeldFrame } from '../engine/index.js';
 import type { Network, TrackerSettings } from '../model/index.js';
-import { clamp, type Box, type Point } from '../support/box.js';
+import { clamp, shifted, type Box, type Point } from '../support/box.js';
 import { Random } from '../support/random.js';
 import { Appearance } from './appearance.js';
 import type { TrackOptions } from './arguments.js';
@@ -61,8 +61,7 @@ export class Target {
     for (const [slot, view] of views.entries()) {
       await this.turn(async () => {
         await appearance.look(frame, view);
-        const shifted = { ...centred, x: centred.x + view.shift.x, y: centred.y + view.shift.y };
-        await appearance.seed(slot, shifted, 1 / count);
+        await appearance.seed(slot, shifted(centred, view.shift), 1 / count);
         if (slot > 0) return;
         description = Array.from(await appearance.describe(centred));
         for (let extra = views.length; extra < count; extra++) {

@@ -4,20 +4,27 @@ import { Module, unitCells } from './module.js';
 import { channelsLast, precisePool } from './pooling.js';
 
 export const DENSE_STRIDE = 8;
+/** The head reads a window of this many cells around the target, as large as its training crops. */
+export const DENSE_WINDOW = 18;
 const BINS = 5;
 const DILATIONS = [1, 2, 4, 1];
 /** Pixels for each unit of a predicted distance. */
 const REACH = 32;
 
+/** `corner` is the column and row of the fused map at which the window begins. */
 function open(name: string, weights: Weights, maps: Record<string, Shape>) {
   const graph = new Graph(name);
   const net = new Module(weights.within('box_head'), new Arithmetic());
-  const fine = graph.input('fine', maps.fine, [0, 1]);
+  const side = Math.min(DENSE_WINDOW, maps.fine[2]);
+  const steps = graph.constant([side], [...Array(side).keys()]);
+  const [left, top] = graph.input('corner', [2], [0, 0]).split(0, 2);
+  const whole = graph.input('fine', maps.fine, [0, 1]);
+  const fine = whole.lookUp(steps.add(top), 2).lookUp(steps.add(left), 3);
   const embedding = unitCells(net.conv(fine, net.weights.kernel('embed')));
   return { graph, net, fine, embedding };
 }
 
-/** From a patch's fused map and the target's `box` in it to the `description`: its 5×5 parts. */
+/** From a patch's fused map and the target's `box` in the window to the `description`: its 5×5 parts. */
 export function denseDescribeGraph(weights: Weights, maps: Record<string, Shape>): Promise<BuiltGraph> {
   const { graph, embedding } = open('describe', weights, maps);
   const box = graph.input('box', [1, 4], [20, 60]);
