@@ -6,6 +6,7 @@ import type { ModelConfig } from './config.js';
 import { invalidModel, type ReadModelFile } from './file.js';
 import { buildGraphs, type FeatureForm, type GraphName, type Precision } from './graphs/index.js';
 import { loadWeights } from './hub.js';
+import type { Weights } from './weights.js';
 
 type SharedGraph = Exclude<GraphName, 'learn'>;
 
@@ -42,7 +43,10 @@ export class Network {
     options: { precision?: Precision; onProgress?: OnProgress },
   ): Promise<Network> {
     const form = formFor(runtime, model, options.precision);
-    const weights = await loadWeights(model, options);
+    return Network.compile(runtime, model, await loadWeights(model, options), form);
+  }
+
+  static async compile(runtime: Runtime, model: ReadModelFile, weights: Weights, form: FeatureForm): Promise<Network> {
     const { learn, ...shared } = await buildGraphs(model.config, weights, form).catch((error) => {
       throw invalidModel(model.path, error);
     });
