@@ -5,7 +5,7 @@ import { drawLand } from './land.js';
 import { type Outfit, Walker } from './walker.js';
 
 export interface SceneOptions {
-  /** A smaller picture shows less land; the walker stays about 14 by 28 pixels. */
+  /** A smaller picture shows less land; the walker stays about 12 by 29 pixels. */
   width?: number;
   height?: number;
   /** With fewer than 150, the walker may not be out from under the tree by the end. */

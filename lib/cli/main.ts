@@ -5,7 +5,10 @@ import { Command, CommanderError } from 'commander';
 import { messageOf } from '../support/errors.js';
 import { packageRoot } from '../support/files.js';
 import { redact } from '../video/redact.js';
+import * as build from './build.js';
+import * as doctor from './doctor.js';
 import * as evaluate from './eval.js';
+import * as model from './model.js';
 import { endProgress, say } from './progress.js';
 import * as score from './score.js';
 import * as track from './track.js';
@@ -25,7 +28,7 @@ const program = new Command('kestrel')
   .configureOutput({ outputError: (text, write) => write(redact(text)) });
 
 // Commands import the library inside their actions, so that help and wrong calls answer at once.
-for (const command of [track, evaluate, score]) command.register(program);
+for (const command of [track, evaluate, score, model, build, doctor]) command.register(program);
 
 // A reader that leaves early, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Engine } from '../tracker/index.js';
 import type { Box, Point } from '../support/box.js';
+import { endProgress, say, showProgress } from './progress.js';
 
 /** A parser of whole numbers within bounds. */
 export function integer(lowest: number, highest = Number.MAX_SAFE_INTEGER) {
@@ -53,4 +55,13 @@ export function addEngineOptions(command: Command): Command {
 /** The options for `Engine.open`, out of all of a command's flags. */
 export function engineOptions({ model, backend, precision, threads }: EngineFlags): EngineFlags {
   return { model, backend, precision, threads };
+}
+
+/** Opens the engine that the flags ask for, showing its progress and its notices. */
+export async function openEngine(flags: EngineFlags): Promise<Engine> {
+  const { Engine } = await import('../tracker/index.js');
+  const engine = await Engine.open({ ...engineOptions(flags), onProgress: showProgress });
+  endProgress();
+  engine.info.notices.forEach((notice) => say(notice));
+  return engine;
 }

@@ -1,17 +1,16 @@
 import { type Command, Option } from 'commander';
-import type { Engine, Tracker } from '../index.js';
+import type { Tracker } from '../tracker/index.js';
 import type { Box, Point } from '../support/box.js';
 import type { VideoState } from '../video/index.js';
 import { untilInterrupted } from './interrupt.js';
 import {
   addEngineOptions,
   type EngineFlags,
-  engineOptions,
+  openEngine,
   parseBox,
   parsePoint,
   parseSeed,
 } from './options.js';
-import { say, showProgress } from './progress.js';
 import { TrackReport } from './track-report.js';
 
 interface Flags extends EngineFlags {
@@ -48,13 +47,6 @@ export function register(program: Command): void {
       ? track(source, target, flags)
       : command.error('error: name the target with --box x,y,w,h or --point x,y');
   });
-}
-
-async function openEngine(flags: EngineFlags): Promise<Engine> {
-  const { Engine } = await import('../index.js');
-  const engine = await Engine.open({ ...engineOptions(flags), onProgress: showProgress });
-  engine.info.notices.forEach((notice) => say(notice));
-  return engine;
 }
 
 async function track(source: string, target: Box | Point, flags: Flags): Promise<void> {

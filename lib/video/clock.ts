@@ -1,29 +1,44 @@
-/** Seconds by which a live source's clock may gain on ours in one frame before we distrust it. */
-const LARGEST_LEAP = 5;
+import { clamp } from '../support/box.js';
+import type { VideoInfo } from './types.js';
+
+/**
+ * Seconds by which a live source's time may lag or lead ours. Some streams, such as MJPEG over HTTP,
+ * have no stamps, and ffmpeg makes them up at 25 a second. A lead is usual: buffers come in a burst.
+ */
+const [LARGEST_LAG, LARGEST_LEAD] = [1, 5];
 
 /** The least step forward, in seconds. */
 const TICK = 0.001;
 
+/** For images, and videos that do not give theirs. */
+export const USUAL_FRAME_RATE = 30;
+
 /** Turns a source's time stamps into seconds that start at 0 and only rise. */
 export class Clock {
-  #last?: { time: number; stamp?: number; arrival: number };
+  #start = 0;
+  #last?: { time: number; stamp?: number; now: number };
 
   /** The next stamp comes from a new connection, and has nothing to do with the last. */
   interrupt(): void {
     if (this.#last) this.#last.stamp = undefined;
   }
 
-  timeOf(stamp: number | undefined, { live, frameRate }: { live: boolean; frameRate?: number }) {
-    const arrival = performance.now() / 1000;
+  timeOf(stamp: number | undefined, info: VideoInfo, now = performance.now() / 1000): number {
+    const last = this.#last;
     let time = 0;
-    if (this.#last) {
-      const waited = arrival - this.#last.arrival;
-      const step = (stamp ?? NaN) - (this.#last.stamp ?? NaN);
-      const sound = step > 0 && !(live && step > waited + LARGEST_LEAP);
-      const guess = live ? Math.max(waited, TICK) : 1 / (frameRate ?? 30);
-      time = this.#last.time + (sound ? step : guess);
+    if (last) {
+      const step = (stamp ?? NaN) - (last.stamp ?? NaN);
+      const guess = info.live ? now - last.now : 1 / (info.frameRate ?? USUAL_FRAME_RATE);
+      time = last.time + (step > 0 ? step : guess);
+      if (info.live) {
+        const elapsed = now - this.#start;
+        time = clamp(time, elapsed - LARGEST_LAG, elapsed + LARGEST_LEAD);
+        time = Math.max(time, last.time + TICK);
+      }
+    } else {
+      this.#start = now;
     }
-    this.#last = { time, stamp, arrival };
+    this.#last = { time, stamp, now };
     return time;
   }
 }

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { KestrelError, messageOf } from '../support/errors.js';
-import { codecThreads } from './ffmpeg.js';
+import { codecThreads, syncOption } from './ffmpeg-setup.js';
 import { type RunningTool, startTool } from './tool.js';
 import type { Layout } from './types.js';
 
@@ -10,7 +10,7 @@ export type Pace = number | 'arrival';
 
 const PIXEL_FORMATS = { i420: 'yuv420p', rgb: 'rgb24', rgba: 'rgba' };
 
-function argumentsFor(path: string, layout: Layout, pace: Pace): string[] {
+async function argumentsFor(path: string, layout: Layout, pace: Pace): Promise<string[]> {
   const { width, height, format, matrix = 'bt601', range = 'limited' } = layout;
   const from = format === 'i420' ? `in_color_matrix=${matrix}:in_range=${range}:` : '';
   // Every player takes limited-range 4:2:0 H.264, whose sides must be even.
@@ -33,7 +33,16 @@ function argumentsFor(path: string, layout: Layout, pace: Pace): string[] {
       '-video_size',
       `${width}x${height}`,
     ],
-    ...['-i', 'pipe:0', '-vf', filters.join(','), '-vsync', 'vfr', '-threads', codecThreads()],
+    ...[
+      '-i',
+      'pipe:0',
+      '-vf',
+      filters.join(','),
+      await syncOption(),
+      'vfr',
+      '-threads',
+      codecThreads(),
+    ],
     ...['-c:v', 'libx264', '-preset', 'superfast', '-crf', '22', '-color_range', 'tv'],
     ...['-colorspace', matrix === 'bt709' ? 'bt709' : 'smpte170m', `file:${resolve(path)}`],
   ];
@@ -60,7 +69,7 @@ export class Encoder {
     // finishes the file.
     const run = await startTool(
       'ffmpeg',
-      argumentsFor(path, layout, pace),
+      await argumentsFor(path, layout, pace),
       { stdio: ['pipe', 'ignore', 'pipe'], detached: true },
       (line) => (complaints[0] ??= line.replace(/^(\[.*?\] |file:.*: )/, '')),
     );

@@ -1,10 +1,10 @@
-import { mkdtemp, rm, stat, symlink } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { stat, symlink } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import type { Decoder } from './decoder.js';
 import { type Feed, withDecoder } from './feed.js';
 import { decodeNumberedImages } from './ffmpeg.js';
 import { cannotRead } from './source.js';
+import { withTemporaryFolder } from './temporary.js';
 import type { Layout } from './types.js';
 
 /** Images for one run of ffmpeg: few enough to link at once, enough to hide its start-up. */
@@ -20,19 +20,16 @@ function batchFrom(paths: readonly string[], start: number): string[] {
 }
 
 /** Decodes through numbered links: ffmpeg's lists and patterns give a meaning to `%` and quotes. */
-async function withBatch<T>(
+function withBatch<T>(
   batch: string[],
   signal: AbortSignal,
   use: (decoder: Decoder) => Promise<T>,
 ): Promise<T> {
   const extension = extensionOf(batch[0]);
-  const cwd = await mkdtemp(join(tmpdir(), 'kestrel-'));
-  try {
+  return withTemporaryFolder(async (cwd) => {
     await Promise.all(batch.map((path, i) => symlink(path, join(cwd, `${i}${extension}`))));
-    return await withDecoder(decodeNumberedImages(extension), { signal, cwd }, use);
-  } finally {
-    await rm(cwd, { recursive: true });
-  }
+    return withDecoder(await decodeNumberedImages(extension), { signal, cwd }, use);
+  });
 }
 
 /** Gives exactly one frame for each image, or fails naming the image. */

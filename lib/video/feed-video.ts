@@ -15,7 +15,9 @@ type VideoSource = Exclude<Source, { kind: 'images' }>;
 /** Milliseconds before each further attempt to reconnect. The last is repeated. */
 const RETRY_DELAYS = [100, 250, 500, 1000];
 
-const PROGRAMS: Record<VideoSource['kind'], (address: string, size?: Layout) => Program> = {
+type Prepare = (address: string, size?: Layout) => Program | Promise<Program>;
+
+const PROGRAMS: Record<VideoSource['kind'], Prepare> = {
   file: decodeFile,
   camera: decodeCamera,
   url: decodeUrl,
@@ -40,7 +42,7 @@ export class VideoFeeder {
     const { kind, address } = this.source;
     const { signal, onState } = this.feed;
     for (;;) {
-      const program = PROGRAMS[kind](address, this.#first?.layout);
+      const program = await PROGRAMS[kind](address, this.#first?.layout);
       const failure = await withDecoder(program, { signal }, (decoder) => this.#deliver(decoder));
       if (this.#frames === 0) {
         const reason = failure ?? program.complaint ?? 'it holds no frames';

@@ -12,7 +12,9 @@ const FRAME = /\bn: *\d+ pts: *(\S+) .* fmt:(\w+) .* s:(\d+)x(\d+) /;
 const COLOUR = /color_range:(\w+) color_space:([\w-]+)/;
 const PROBLEM = /\[(warning|error|fatal)\] +(.*\S)/;
 const CUT_SHORT = /partial file|ended prematurely|ends prematurely/;
-const CORRUPT = /Packet corrupt|corrupt (input packet|decoded frame)/;
+/** Not every error: some cameras' side data draws one on each frame, and the pictures are good. */
+const CORRUPT =
+  /Packet corrupt|corrupt (input packet|decoded frame)|error while decoding|Decoding error|Error submitting packet|Invalid NAL unit size/i;
 
 /** Bad data within this many frames of the end is a cut; a decoder holds back up to 16. */
 const LAST_FRAMES = 16;
@@ -36,7 +38,9 @@ export class FfmpegLog {
   #frame?: string[];
   #layout?: Layout;
   #count = 0;
-  #errors: string[] = [];
+  /** The first error since a picture is most often the cause; the last says what came of it. */
+  #firstError?: string;
+  #lastError?: string;
   #cutShort = false;
   #damagedAt = -Infinity;
 
@@ -48,7 +52,7 @@ export class FfmpegLog {
   }
 
   get complaint(): string | undefined {
-    const words = this.#errors.join('; ');
+    const words = [...new Set([this.#firstError, this.#lastError])].filter(Boolean).join('; ');
     return /matches no streams/.test(words) ? 'it holds no video' : words || undefined;
   }
 
@@ -78,6 +82,7 @@ export class FfmpegLog {
 
   #announce(frame: string[], colour: string[]): Picture {
     this.#frame = undefined;
+    this.#firstError = undefined;
     this.#count++;
     const own = layoutOf(frame, colour);
     // ffmpeg converts every picture to the size and format of the first.
@@ -89,12 +94,13 @@ export class FfmpegLog {
 
   #note(level: string, words: string): void {
     this.#cutShort ||= CUT_SHORT.test(words);
-    if (level === 'warning' && !CORRUPT.test(words)) return;
     // A stream that is joined between key frames always starts with errors.
-    if (this.#count > 0) {
+    if (this.#count > 0 && CORRUPT.test(words)) {
       this.#damagedAt = this.#count;
       this.damage ??= words;
     }
-    if (!this.#errors.includes(words)) this.#errors = [...this.#errors.slice(-2), words];
+    if (level === 'warning') return;
+    this.#firstError ??= words;
+    this.#lastError = words;
   }
 }

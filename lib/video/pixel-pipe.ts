@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { connect, createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { withTemporaryFolder } from './temporary.js';
 import { Wakeup } from './wakeup.js';
 
 /**
@@ -35,22 +34,25 @@ export class PixelPipe {
   }
 
   /** Gives the pipe and its far end, which is to be handed to the child and then destroyed. */
-  static async open(): Promise<[PixelPipe, Socket]> {
-    const folder = await mkdtemp(join(tmpdir(), 'kestrel-'));
-    const path = join(folder, 'pixels');
-    const server = createServer({ pauseOnConnect: true });
-    try {
-      await once(server.listen(path), 'listening');
-      const pipe = new PixelPipe(path);
-      const [[far]] = await Promise.all([
-        once(server, 'connection'),
-        once(pipe.#socket, 'connect'),
-      ]);
-      return [pipe, far as Socket];
-    } finally {
-      server.close();
-      await rm(folder, { recursive: true });
-    }
+  static open(): Promise<[PixelPipe, Socket]> {
+    return withTemporaryFolder(async (folder) => {
+      // A socket's path is cut at 107 bytes. This one is short, however long the folder's is.
+      const handle = await open(folder);
+      const path = `/proc/self/fd/${handle.fd}/pixels`;
+      const server = createServer({ pauseOnConnect: true });
+      try {
+        await once(server.listen({ path, exclusive: true }), 'listening');
+        const pipe = new PixelPipe(path);
+        const [[far]] = await Promise.all([
+          once(server, 'connection'),
+          once(pipe.#socket, 'connect'),
+        ]);
+        return [pipe, far as Socket];
+      } finally {
+        server.close();
+        await handle.close();
+      }
+    });
   }
 
   /** Fills `target` with the next bytes. False if they ran out. */

@@ -3,15 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { layOut } from '../engine/layout.js';
 import type { PlainFrame } from '../engine/types.js';
 import { KestrelError } from '../support/errors.js';
+import { USUAL_FRAME_RATE } from './clock.js';
 import { Encoder } from './encoder.js';
 import { drawMark, type Mark } from './overlay.js';
 import { filesOf, identify } from './source.js';
 import type { Layout, VideoInfo } from './types.js';
 
 const CONTAINER = /\.(mp4|mov|mkv)$/i;
-
-/** For images, and videos that do not give theirs. */
-const USUAL_FRAME_RATE = 30;
 
 /** The same for every name and link of one file. */
 async function identityOf(path: string): Promise<string | undefined> {

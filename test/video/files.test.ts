@@ -1,8 +1,9 @@
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Runtime } from '../../lib/engine/index.js';
+import { syncOption } from '../../lib/video/ffmpeg-setup.js';
 import { readVideo } from '../../lib/video/index.js';
 import {
   colourError,
@@ -70,7 +71,9 @@ describe('a video file', () => {
     async (type) => {
       const path = at(`variable.${type}`);
       const pace = '-vf settb=1/1000,setpts=if(lt(N\\,10)\\,5*N\\,200*N)';
-      ffmpeg(counting(20), pace, '-vsync passthrough -enc_time_base 1/1000 -bf 0', [path]);
+      ffmpeg(counting(20), pace, await syncOption(), 'passthrough -enc_time_base 1/1000 -bf 0', [
+        path,
+      ]);
       const { frames, error } = await readAll(path);
       expect(error).toBeUndefined();
       expect(frames.map(numberOf)).toEqual(upTo(20));
@@ -181,6 +184,15 @@ describe('a damaged file', () => {
     expect(error.message).toContain(`after ${frames.length} frames`);
   });
 
+  test('is not one whose only fault is unreadable side data', async () => {
+    // A supplemental message that claims 200 bytes and holds one, ahead of each picture.
+    const message = Buffer.from([0, 0, 1, 6, 5, 200, 1, 0x80]);
+    const picture = ffmpeg(counting(1), '-f h264 -');
+    writeFileSync(at('odd.h264'), Buffer.concat(upTo(30).flatMap(() => [message, picture])));
+    const { frames, states, error } = await readAll(at('odd.h264'));
+    expect([frames.length, states.length, error]).toEqual([30, 1, undefined]);
+  });
+
   test('spoilt in the middle is read to its end, and says so once', async () => {
     ffmpeg(noisy, [at('spoilt.mp4')]);
     const bytes = readFileSync(at('spoilt.mp4'));
@@ -250,6 +262,15 @@ test('a missing ffmpeg is named, with how to install it', async () => {
     code: 'TOOL_MISSING',
     message: expect.stringContaining('apt install ffmpeg'),
   });
+});
+
+test('the temporary folder may have a long name and is left empty, but must exist', async () => {
+  const folder = at('t'.repeat(150));
+  vi.stubEnv('TMPDIR', folder);
+  expect((await readAll(clip)).error.message).toContain('writable TMPDIR');
+  mkdirSync(folder);
+  expect((await readAll(clip)).frames).toHaveLength(40);
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test('misuse throws at the call', () => {

@@ -45,7 +45,7 @@ test.each([
   ['format=BGR,width=65,height=49', 'rgba'],
 ])('%s keeps its colours to the last pixel', async (caps, format) => {
   const { frames } = await readAll(
-    `gst:${ORANGE} num-buffers=3 ! video/x-raw,format=RGB ! videoconvert ! video/x-raw, ${caps}`,
+    `gst:${ORANGE} num-buffers=3 ! video/x-raw,format=RGB ! videoconvert\n ! video/x-raw(memory:SystemMemory), ${caps}`,
   );
   expect(frames.map((frame) => frame.format)).toEqual([format, format, format]);
   const [, , last] = frames;

@@ -5,9 +5,10 @@ import { colourError, counting, ffmpeg, numberOf, readAll, scratch, upTo } from 
 
 const at = scratch();
 beforeAll(() => {
-  for (const type of ['jpg', 'png', 'bmp'])
+  for (const type of ['jpg', 'png', 'bmp', 'tiff', 'pgm', 'ppm'])
     ffmpeg(counting(6), '-start_number 0', [at(`%d.${type}`)]);
   ffmpeg(counting(1, '32x32'), [at('small.jpg')]);
+  ffmpeg(counting(1), '-lossless 1', [at('0.webp')]);
   writeFileSync(at('text'), 'not an image');
   writeFileSync(at('empty'), '');
 });
@@ -38,9 +39,9 @@ test('a folder is read in natural order, without its stray files', async () => {
 });
 
 test('a list is read in its own order, whatever the types', async () => {
-  const names = ['5.png', '3.jpg', '3.jpg', '0.bmp', '4.png', '1.png'];
+  const names = ['5.png', '3.jpg', '3.jpg', '0.bmp', '4.png', '1.tiff', '2.pgm', '3.ppm', '0.webp'];
   const { frames } = await readAll(names.map((name) => at(name)));
-  expect(frames.map(numberOf)).toEqual([5, 3, 3, 0, 4, 1]);
+  expect(frames.map(numberOf)).toEqual([5, 3, 3, 0, 4, 1, 2, 3, 0]);
 });
 
 test('a long list loses no image between runs of the decoder', async () => {

@@ -1,0 +1,35 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Clock } from '../../lib/video/clock.js';
+import { upTo } from './support.js';
+
+function liveTimes(stampOf, arrivalOf) {
+  const clock = new Clock();
+  return upTo(600).map((i) => clock.timeOf(stampOf(i), { live: true }, 50 + arrivalOf(i)));
+}
+
+test("a live source's own stamps are kept through the network's jitter", () => {
+  const times = liveTimes(
+    (i) => 900 + i / 30,
+    (i) => Math.ceil(i / 6) / 5,
+  );
+  times.forEach((time, i) => expect(time).toBeCloseTo(i / 30, 6));
+});
+
+test.each([5, 60])('stamps made up at 25 a second settle to the true %i', (rate) => {
+  const times = liveTimes(
+    (i) => i / 25,
+    (i) => i / rate,
+  );
+  expect(times[599] - times[598]).toBeCloseTo(1 / rate, 6);
+});
+
+test('time rises whatever the stamps', () => {
+  const stamps = fc.array(fc.option(fc.integer({ min: -1e6, max: 1e6 }), { nil: undefined }));
+  const rises = fc.property(stamps, fc.boolean(), (all, live) => {
+    const clock = new Clock();
+    const times = all.map((stamp, i) => clock.timeOf(stamp, { live }, i >> 1));
+    return times.every((time, i) => (i === 0 ? time === 0 : time > times[i - 1]));
+  });
+  fc.assert(rises, { seed: 1 });
+});
