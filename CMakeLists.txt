@@ -24,7 +24,8 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
   string(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_72,code=sm_72")
 endif()
 string(APPEND CMAKE_CUDA_FLAGS " -std=c++17 -Wno-deprecated-gpu-targets")
-string(APPEND CMAKE_CXX_FLAGS " -std=c++17 -fvisibility=hidden -Wall -Wextra")
+# cmake-js sets CMAKE_CXX_FLAGS, which stops CMake from reading CXXFLAGS itself.
+string(APPEND CMAKE_CXX_FLAGS " -std=c++17 -fvisibility=hidden -Wall -Wextra $ENV{CXXFLAGS}")
 
 add_library(kestrel_tensorrt MODULE ${shared} ${addon} ${cuda} ${tensorrt})
 set_target_properties(kestrel_tensorrt PROPERTIES PREFIX "" SUFFIX ".node")

@@ -21,7 +21,8 @@ cudaError_t launchCrop(const uint8_t* bytes, Layout layout, Sampling sampling, f
   const unsigned side = sampling.side;
   const dim3 grid((side + kBlockWidth - 1) / kBlockWidth, (side + kBlockHeight - 1) / kBlockHeight);
   void* arguments[] = {&bytes, &layout, &sampling, &patch};
-  return cudaLaunchKernel(cropKernel, grid, dim3(kBlockWidth, kBlockHeight), arguments, 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(cropKernel), grid,
+                          dim3(kBlockWidth, kBlockHeight), arguments, 0, stream);
 }
 
 }  // namespace kestrel

@@ -19,7 +19,7 @@ export async function compileAddon(): Promise<void> {
   await checkWritable();
   await inScratch(async (scratch) => {
     await runScript('Compiling the TensorRT addon', 'cmake-js/bin/cmake-js', scratch, [
-      'compile',
+      'build',
       `--directory=${packageRoot}`,
       `--out=${scratch}`,
       `--parallel=${Math.min(availableParallelism(), 4)}`,
@@ -109,7 +109,7 @@ async function runScript(doing: string, script: string, cwd: string, args: strin
   await promisify(execFile)(process.execPath, [path, ...args], options).catch(
     (cause: { stdout: string; stderr: string }) => {
       const lines = `${cause.stdout}${cause.stderr}`.trim().split('\n');
-      const told = lines.filter((line) => !/node-pre-gyp|^\s+at |^\[ *\d+%\]|^-- /.test(line));
+      const told = lines.filter((line) => !/node-pre-gyp|^\s+at |^\[[ \d%/]+\]|^-- /.test(line));
       throw new KestrelError('ENGINE_FAILED', `${doing} failed:\n${told.join('\n')}`, { cause });
     },
   );
