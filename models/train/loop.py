@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
@@ -139,8 +140,12 @@ class Trainer:
             "step": step,
             "recipe": asdict(self.recipe),
         }
-        torch.save(state, self.out / "partial.pt")
-        (self.out / "partial.pt").replace(self.checkpoint)
+        partial = self.out / "partial.pt"
+        with partial.open("wb") as file:
+            torch.save(state, file)
+            file.flush()
+            os.fsync(file)
+        partial.replace(self.checkpoint)
 
     def restore(self, saved: dict[str, Any]) -> None:
         recipe, theirs = self.recipe, saved["recipe"]

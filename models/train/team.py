@@ -1,6 +1,7 @@
 """The processes that train together under `torchrun`, and the device that each one uses."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,6 +41,8 @@ class Team:
         return torch.bfloat16 if fast else torch.float32
 
     def synchronised(self, module: nn.Module) -> nn.Module:
+        # With channels last, a 1x1 kernel's strides differ only on axes of length 1.
+        warnings.filterwarnings("ignore", "Grad strides do not match")
         return DistributedDataParallel(module) if self.size > 1 else module
 
     def from_leader(self, value: Any) -> Any:

@@ -15,7 +15,7 @@ def palette(random: np.random.Generator) -> NDArray[np.float64]:
     """A colour matrix for all views of one object, so that colour still tells objects apart."""
     saturation = 0 if random.random() < 0.05 else random.uniform(0.6, 1.3)
     order = random.permutation(3) if random.random() < 0.15 else np.arange(3)
-    return GREY + saturation * (np.eye(3)[order] - GREY)
+    return np.asarray(GREY + saturation * (np.eye(3)[order] - GREY))
 
 
 def photograph(

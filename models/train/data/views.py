@@ -50,7 +50,8 @@ class Group:
             scene = self.add_lookalike(scene, target, size)
         if random.random() < 0.15:
             scene = self.add_cover(scene, target, size)
-        return photograph(scene, self.colours, views.side, random), target.box * views.side / side
+        box = np.asarray(target.box * views.side / side, np.float32)
+        return photograph(scene, self.colours, views.side, random), box
 
     def place(
         self, still: Still, side: int, size: float, centre: tuple[float, float] | None

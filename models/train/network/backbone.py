@@ -64,4 +64,4 @@ class Backbone(nn.Module):
                     setattr(module, conv, fused)
                     setattr(module, norm, nn.Identity())
         result.requires_grad_(False).to(dtype)
-        return result.to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+        return result.to(memory_format=torch.channels_last)

@@ -34,7 +34,7 @@ def adjoint(samples: Tensor, errors: Tensor) -> Tensor:
     """The transpose of `correlate` for one filter: errors [G, 1, N, M, M] to [G, 1, 16, C]."""
     taps = functional.unfold(errors.flatten(0, 2)[:, None], FILTER, padding=1)
     taps = taps.unflatten(0, samples.shape[:2]).transpose(1, 2).flatten(2)
-    return (taps @ samples.flatten(1, 3)).flip(1)[:, None]
+    return torch.matmul(taps, samples.flatten(1, 3)).flip(1)[:, None]
 
 
 def distances(boxes: Tensor, side: int) -> Tensor:

@@ -1,0 +1,126 @@
+"""What PyTorch makes of two seeded patches: `outputs.py MODEL OUT`. parity.ts is the other half."""
+
+import math
+import sys
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+from torch.nn import functional
+from train.files import read_model
+from train.network.classifier import correlate, distances, normalise
+from train.network.dense_head import STRIDE, cell_centres
+from train.network.model import Model
+from train.recipe import Widths
+
+STEPS = 3
+WINDOW = 18
+
+
+def build(config, tensors):
+    """The trainer's network, with widths taken from the tensors' shapes."""
+    layers = {
+        "shallow": ["pyramid.shallow.stem.0"],
+        "fine": ["pyramid.lateral2", "pyramid.lateral2.0"],
+        "coarse": ["pyramid.lateral3.0"],
+        "classifier": ["classifier.filter_initializer.filter_conv"],
+        "iou": ["bb_regressor.conv3_1t.0"],
+        "iou_hidden": ["bb_regressor.fc3_rt.linear"],
+    }
+    widths = {
+        width: len(tensors[f"{name}.weight"])
+        for width, names in layers.items()
+        for name in names
+        if f"{name}.weight" in tensors
+    }
+    entropy = config["optimizer"]["kind"] == "prdimp"
+    stand_in = {"optimizer": {"kind": "dimp", "binWidth": 1}} if entropy else {}
+    model = Model(config | stand_in, Widths(**widths))
+    for name in model.load_state_dict(tensors, strict=False).missing_keys:
+        assert name.endswith("tracked") or (entropy and ".filter_optimizer." in name), name
+    return model.eval().requires_grad_(False)
+
+
+def entropy_steps(module, config, filters, samples, boxes):
+    """PrDiMP's optimizer, which the trainer lacks, with gradient and curvature left to autograd."""
+    label = torch.exp(-(distances(boxes, samples.shape[2] + 1) ** 2) / (2 * config["sigma"] ** 2))
+    label = label[0].flatten(1) / label[0].flatten(1).sum(1, keepdim=True)
+    decay = max(float(module.filter_reg) ** 2, config["leastRegulariser"] ** 2)
+
+    def loss(candidate):
+        scores = correlate(samples, candidate)[0, 0].flatten(1)
+        return functional.cross_entropy(scores, label) + decay * candidate.square().sum() / 2
+
+    for _ in range(STEPS):
+        gradient = torch.autograd.functional.jacobian(loss, filters)
+        curvature = (torch.autograd.functional.vhp(loss, filters, gradient)[1] * gradient).sum()
+        length = gradient.square().sum()
+        step = length / (curvature + config["damping"] * length)
+        filters = filters - math.exp(module.log_step_length) * step * gradient
+    return filters
+
+
+def dense_outputs(head, features, boxes):
+    """The head reads a window of the fused map, here one that is off centre."""
+    left, top = (features.fine.shape[2] - WINDOW) // 2 + torch.tensor([1, -2])
+    fine = features.fine[:, :, top : top + WINDOW, left : left + WINDOW]
+    box = boxes[:1] - STRIDE * torch.tensor([left, top, 0, 0])
+    embedding = head.embedding(fine)
+    description = head.template(embedding[:1], box)
+    corners, logits = head(fine[1:], embedding[1:], description)
+    centres = cell_centres(WINDOW, corners.device)
+    return {
+        "corner": torch.tensor([left, top]).float(),
+        "described": box,
+        "description": description,
+        "reach": torch.cat([centres - corners[0, :2], corners[0, 2:] - centres]),
+        "chances": logits.sigmoid(),
+    }
+
+
+def iou_outputs(net, features, boxes):
+    _, fine, coarse = features
+    description = net.describe(fine[:1], coarse[:1], boxes[:1])
+    candidates = (boxes[1] + 3 * torch.randn(1, 10, 4)).requires_grad_()
+    quality = net(fine[1:], coarse[1:], description, candidates)
+    (gradient,) = torch.autograd.grad(quality.sum(), candidates)
+    return dict(description=description, candidates=candidates, quality=quality, gradient=gradient)
+
+
+def write_outputs(config, tensors, path):
+    model, side = build(config, tensors), config["tracker"].get("patchSize", 288)
+    torch.manual_seed(1)
+    # Noise at three scales, and the same again shifted as if by motion.
+    scales = [torch.rand(1, 3, side // k, side // k) for k in (2, 8, 16)]
+    first = 85 * sum(functional.interpolate(x, side, mode="bilinear") for x in scales)
+    patches = torch.cat([first, first.roll((5, -9), (2, 3))])
+    box = side * torch.tensor([0.39, 0.36, 0.21, 0.27])
+    boxes = torch.stack([box, box + torch.tensor([-9, 5, 0, 0])])
+
+    features = model(model.feature_extractor(patches))
+    samples = normalise(features.raw)[None]
+    start, *_, learned = model.classifier.learn(samples, boxes[None], STEPS).split(1, 1)
+    samples = samples.permute(0, 1, 3, 4, 2)
+    if config["optimizer"]["kind"] == "prdimp":
+        optimizer = model.classifier.filter_optimizer
+        learned = entropy_steps(optimizer, config["optimizer"], start, samples, boxes[None])
+    outputs = {
+        "patches": patches,
+        "boxes": boxes,
+        "described": boxes[0],
+        "steps": torch.tensor([float(STEPS)]),
+        "raw": features.raw[1],
+        "fine": features.fine[1],
+        "start": start,
+        "change": learned - start,
+        "scores": correlate(samples[:, 1:], learned),
+    }
+    if config["box"] == "dense":
+        outputs |= dense_outputs(model.box_head, features, boxes)
+    else:
+        outputs |= iou_outputs(model.bb_regressor, features, boxes)
+    save_file({name: value.detach().clone().contiguous() for name, value in outputs.items()}, path)
+
+
+if __name__ == "__main__":
+    write_outputs(*read_model(Path(sys.argv[1])), sys.argv[2])
