@@ -64,7 +64,7 @@ describe('calibrate', () => {
   async function brightest(...args: string[]) {
     const { code, stderr } = await model('calibrate', ...args, '--model', 'small', '--out', 'int8');
     expect(code, stderr).toBe(0);
-    return (await readModelFile(at('int8'))).ranges!.image[1];
+    return (await readModelFile(at('int8'))).ranges.image[1];
   }
 
   beforeAll(() => {

@@ -35,7 +35,7 @@ async function train(signal: AbortSignal, fatal?: string) {
     if (!fatal || !log.includes(fatal)) return;
     fatal = undefined;
     const workers = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, 'utf8');
-    for (const pid of workers.match(/\d+/g)!) process.kill(Number(pid), 'SIGKILL');
+    for (const pid of workers.match(/\d+/g)) process.kill(Number(pid), 'SIGKILL');
   });
   const [code] = await once(child, 'close');
   const reports = [
