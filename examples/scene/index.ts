@@ -1,8 +1,9 @@
+import { drawLand } from '../../lib/patrol/sim/scene/land.js';
+import { shoot } from '../../lib/patrol/sim/scene/view.js';
+import { type Outfit, Walker } from '../../lib/patrol/sim/scene/walker.js';
 import type { Box } from '../../lib/support/box.js';
 import { Random } from '../../lib/support/random.js';
 import { Camera } from './camera.js';
-import { drawLand } from './land.js';
-import { type Outfit, Walker } from './walker.js';
 
 export interface SceneOptions {
   /** A smaller picture shows less land; the walker stays about 12 by 29 pixels. */
@@ -83,8 +84,8 @@ export function createScene(options: SceneOptions = {}): Scene {
   const xAt = (index: number) => startX + PACE * index;
 
   const treeX = xAt(HIDING * frames);
-  const tree = occluder ? { x: treeX, y: path(treeX) - 8, radius: 28 } : undefined;
-  const land = drawLand({ ...size, path, occluder: tree }, random);
+  const occluders = occluder ? [{ x: treeX, y: path(treeX) - 8, radius: 28 }] : [];
+  const land = drawLand({ ...size, path, occluders }, random);
 
   function stage(index: number) {
     const x = xAt(index);
@@ -95,7 +96,11 @@ export function createScene(options: SceneOptions = {}): Scene {
     const camera = new Camera(width, height, centre, 0.05 * yaw(index), 1 + 0.06 * climb(index));
     const walk = (outfit: Outfit, at: number, heading: number) => {
       const feet = { x: at, y: path(at) + 6 * heading };
-      return new Walker(outfit, { feet, heading, stride: 0.24 * index + heading }, camera, land);
+      return new Walker(
+        outfit,
+        { feet, facing: { x: heading, y: 0 }, stride: 0.24 * index + heading },
+        camera,
+      );
     };
     const other = lookalike ? walk(LOOKALIKE, 2 * xAt(PASSING * frames) - x, -1) : undefined;
     return { camera, walker: walk(TARGET, x, 1), other };
@@ -108,14 +113,15 @@ export function createScene(options: SceneOptions = {}): Scene {
     frameRate: FRAME_RATE,
     frame(index) {
       const { camera, walker, other } = stage(index);
-      const data = camera.shoot(land);
-      other?.draw(data);
-      if (target) walker.draw(data);
+      const data = shoot(camera, land);
+      other?.draw(data, land);
+      if (target) walker.draw(data, land);
       return { data, width, height, format: 'rgb', time: index / FRAME_RATE };
     },
     truth(index) {
       const { walker, other } = stage(index);
-      return { box: walker.box, visible: target ? walker.visible : 0, lookalike: other?.box };
+      const visible = target ? walker.visibleOn(land) : 0;
+      return { box: walker.box, visible, lookalike: other?.box };
     },
   };
 }

@@ -1,5 +1,5 @@
-import type { Point } from '../../lib/support/box.js';
-import type { Random } from '../../lib/support/random.js';
+import type { Point } from '../../../support/box.js';
+import type { Random } from '../../../support/random.js';
 import { Canvas, type Colour } from './canvas.js';
 import { Noise, ramp } from './noise.js';
 import { drawBarn, drawCar, drawTree, drawTreeShadow, type Tree } from './props.js';
@@ -22,8 +22,8 @@ export interface Plan {
   height: number;
   /** The y of the footpath at each x. */
   path: (x: number) => number;
-  /** A tree that stands over the path. */
-  occluder?: Tree;
+  /** Trees that stand where people walk. */
+  occluders: Tree[];
 }
 
 function drawGround(land: Canvas, noise: Noise, { width, height, path }: Plan): void {
@@ -77,9 +77,9 @@ function drawGround(land: Canvas, noise: Noise, { width, height, path }: Plan): 
   }
 }
 
-/** A meadow with a footpath, between a road and a field. Only the occluder reaches the path. */
+/** A meadow with a footpath, between a road and a field. Only occluders reach the path. */
 export function drawLand(plan: Plan, random: Random): Canvas {
-  const { width, height, path, occluder } = plan;
+  const { width, height, path, occluders } = plan;
   const land = new Canvas(width, height);
   const noise = new Noise(random);
   drawGround(land, noise, plan);
@@ -108,7 +108,7 @@ export function drawLand(plan: Plan, random: Random): Canvas {
     if (clear && noise.at(x, y, 150) > -0.2) trees.push({ x, y, radius });
   }
   trees.sort((a, b) => a.radius - b.radius);
-  if (occluder) trees.push(occluder);
+  trees.push(...occluders);
   for (const tree of trees) drawTreeShadow(land, noise, tree);
   for (const tree of trees) drawTree(land, noise, random, tree);
   return land;

@@ -1,7 +1,7 @@
-import { type Box, clamp, type Point } from '../../lib/support/box.js';
-import type { Camera } from './camera.js';
+import { type Box, clamp, type Point } from '../../../support/box.js';
 import { blend, type Canvas, type Colour, eachPixel, SHADOW, SHADOW_CAST } from './canvas.js';
 import { ramp } from './noise.js';
+import type { View } from './view.js';
 
 export interface Outfit {
   jacket: Colour;
@@ -12,8 +12,8 @@ export interface Outfit {
 
 export interface Pose {
   feet: Point;
-  /** 1 to the right, -1 to the left. */
-  heading: number;
+  /** A unit vector on the land. */
+  facing: Point;
   /** Radians through the cycle of two steps. */
   stride: number;
 }
@@ -30,9 +30,6 @@ interface Limb {
 type Joint = readonly [number, number, number];
 
 const SKIN: Colour = [206, 160, 130];
-
-/** How much of a height shows, looking steeply down. */
-const FORESHORTENING = 0.78;
 
 /** The body from back to front: two ends, a radius and a colour for each part. */
 function body({ jacket, trousers, hair, pack }: Outfit, stride: number) {
@@ -65,7 +62,7 @@ function boundsOf(limbs: Limb[], margin = 0): Box {
 function offsetFrom({ from, to }: Limb, x: number, y: number): Point {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
   const [px, py] = [x + 0.5 - from.x, y + 0.5 - from.y];
-  const along = clamp((px * dx + py * dy) / (dx * dx + dy * dy), 0, 1);
+  const along = clamp((px * dx + py * dy) / (dx * dx + dy * dy || 1), 0, 1);
   return { x: px - along * dx, y: py - along * dy };
 }
 
@@ -81,52 +78,55 @@ export class Walker {
 
   constructor(
     outfit: Outfit,
-    { feet, heading, stride }: Pose,
-    private readonly camera: Camera,
-    private readonly land: Canvas,
+    { feet, facing, stride }: Pose,
+    private readonly view: View,
   ) {
-    const project = (lean: Point) => {
-      const place = ([forwards, near, up]: Joint) =>
-        camera.toFrame({
-          x: feet.x + heading * forwards + lean.x * up,
-          y: feet.y + near + lean.y * up,
-        });
-      return body(outfit, stride).map(([from, to, radius, colour]) => {
-        return { from: place(from), to: place(to), radius: radius * camera.zoom, colour };
+    const right = { x: -facing.y, y: facing.x };
+    const rightIsNear =
+      view.toFrame({ x: feet.x + right.x, y: feet.y + right.y }).y > view.toFrame(feet).y;
+    const side = rightIsNear ? 1 : -1;
+    const below = ([forwards, near, up]: Joint, lean: Point) => ({
+      x: feet.x + forwards * facing.x + side * near * right.x + lean.x * up,
+      y: feet.y + forwards * facing.y + side * near * right.y + lean.y * up,
+    });
+    const zoom = view.zoomAt(feet);
+    const project = (place: (joint: Joint) => Point) =>
+      body(outfit, stride).map(([from, to, radius, colour]) => {
+        return { from: place(from), to: place(to), radius: radius * zoom, colour };
       });
-    };
-    this.#limbs = project({ x: 0, y: -FORESHORTENING });
-    this.#shadow = project(SHADOW_CAST);
+    this.#limbs = project((joint) => view.toFrame(below(joint, { x: 0, y: 0 }), joint[2]));
+    this.#shadow = project((joint) => view.toFrame(below(joint, SHADOW_CAST)));
     this.box = boundsOf(this.#limbs);
   }
 
   /** The share of the box that no leaves hide. */
-  get visible(): number {
+  visibleOn(land: Canvas): number {
     let [open, all] = [0, 0];
-    eachPixel(this.camera, this.box, (x, y) => {
-      open += this.#openAt(x, y);
+    eachPixel(this.view, this.box, (x, y) => {
+      open += this.#openAt(land, x, y);
       all++;
     });
     return all && open / all;
   }
 
-  draw(rgb: Uint8Array): void {
-    const { camera } = this;
-    eachPixel(camera, boundsOf(this.#shadow, 1), (x, y) => {
+  draw(rgb: Uint8Array, land: Canvas): void {
+    const { view } = this;
+    eachPixel(view, boundsOf(this.#shadow, 1), (x, y) => {
       const dark = Math.max(...this.#shadow.map((limb) => coverage(limb, offsetFrom(limb, x, y))));
-      blend(rgb, (y * camera.width + x) * 3, SHADOW, 0.42 * dark * this.#openAt(x, y));
+      blend(rgb, (y * view.width + x) * 3, SHADOW, 0.42 * dark * this.#openAt(land, x, y));
     });
     for (const limb of this.#limbs) {
-      eachPixel(camera, boundsOf([limb], 1), (x, y) => {
+      eachPixel(view, boundsOf([limb], 1), (x, y) => {
         const offset = offsetFrom(limb, x, y);
         const light = 0.92 - (0.2 * (offset.x + 0.6 * offset.y)) / limb.radius;
-        const opacity = coverage(limb, offset) * this.#openAt(x, y);
-        blend(rgb, (y * camera.width + x) * 3, limb.colour, opacity, Math.min(light, 1.15));
+        const opacity = coverage(limb, offset) * this.#openAt(land, x, y);
+        blend(rgb, (y * view.width + x) * 3, limb.colour, opacity, Math.min(light, 1.15));
       });
     }
   }
 
-  #openAt(x: number, y: number): number {
-    return 1 - this.land.coverAt(this.camera.toLand({ x: x + 0.5, y: y + 0.5 }));
+  #openAt(land: Canvas, x: number, y: number): number {
+    const ground = this.view.toLand({ x: x + 0.5, y: y + 0.5 });
+    return ground ? 1 - land.coverAt(ground) : 1;
   }
 }

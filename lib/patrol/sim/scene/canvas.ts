@@ -1,4 +1,4 @@
-import type { Box, Point } from '../../lib/support/box.js';
+import type { Box, Point } from '../../../support/box.js';
 import { mix } from './noise.js';
 
 export type Colour = readonly [red: number, green: number, blue: number];
@@ -31,8 +31,15 @@ export class Canvas {
   }
 
   coverAt({ x, y }: Point): number {
-    return this.data[(Math.floor(y) * this.width + Math.floor(x)) * 4 + 3] / 255;
+    const [column, row] = [fold(x, this.width - 1), fold(y, this.height - 1)];
+    return this.data[(Math.floor(row) * this.width + Math.floor(column)) * 4 + 3] / 255;
   }
+}
+
+/** Brings a coordinate between 0 and `limit`. Past its edges, the land repeats as in a mirror. */
+export function fold(value: number, limit: number): number {
+  const within = Math.abs(value) % (2 * limit);
+  return within > limit ? 2 * limit - within : within;
 }
 
 export function blend(

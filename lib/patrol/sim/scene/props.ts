@@ -1,5 +1,5 @@
-import { boxAround, type Point } from '../../lib/support/box.js';
-import type { Random } from '../../lib/support/random.js';
+import { boxAround, type Point } from '../../../support/box.js';
+import type { Random } from '../../../support/random.js';
 import { type Canvas, type Colour, eachPixel, SHADOW, SHADOW_CAST } from './canvas.js';
 import { type Noise, ramp } from './noise.js';
 

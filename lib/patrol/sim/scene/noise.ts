@@ -1,4 +1,4 @@
-import type { Random } from '../../lib/support/random.js';
+import type { Random } from '../../../support/random.js';
 
 const SIDE = 256;
 

@@ -1,0 +1,108 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import { messageOf } from '../support/errors.js';
+import { validate } from '../support/validate.js';
+
+const number = (lowest: number, highest: number, usual: number) =>
+  z.number().min(lowest).max(highest).default(usual);
+
+const place = z.strictObject({
+  latitude: z.number().min(-85).max(85),
+  longitude: z.number().min(-180).max(180),
+});
+
+export const fieldOfView = z.number().min(0.5).max(150);
+
+const mavlink = z.strictObject({
+  url: z.string().min(1).optional(),
+  system: z.int().min(1).max(254).optional(),
+  keyFile: z.string().min(1).optional(),
+  pickDelay: number(0, 4, 0.3),
+});
+
+const camera = z.strictObject({
+  mount: z.enum(['gimbal', 'fixed']).default('gimbal'),
+  tilt: number(20, 80, 45),
+  fieldOfView: fieldOfView.default(60),
+  latency: number(0, 1, 0.1),
+});
+
+const follow = z.strictObject({
+  standOff: number(3, 500, 20),
+  targetHeight: number(0, 10, 1.7),
+  consentSeconds: number(1, 3600, 120),
+  searchSeconds: number(0, 300, 10),
+  onLoss: z.enum(['hold', 'resume']).default('hold'),
+});
+
+const limits = z
+  .strictObject({
+    speed: number(0.1, 20, 5),
+    acceleration: number(0.1, 5, 2),
+    climbRate: number(0.1, 5, 1),
+    yawRate: number(1, 120, 45),
+    gimbalRate: number(1, 180, 60),
+    minHeight: number(2, 500, 10),
+    maxHeight: number(2, 1000, 120),
+    horizon: number(5, 60, 15),
+    commandSeconds: number(0.05, 1, 0.25),
+  })
+  .refine(({ minHeight, maxHeight }) => minHeight < maxHeight, 'expected minHeight < maxHeight');
+
+const fence = z
+  .strictObject({
+    radius: z.number().min(10).max(20_000).optional(),
+    centre: place.optional(),
+    polygon: z.array(place).min(3).max(1000).optional(),
+  })
+  .refine(
+    ({ polygon, radius, centre }) => !(polygon && (radius || centre)),
+    'expected a polygon or a circle, not both',
+  );
+
+const operatorConsole = z.strictObject({
+  host: z.string().min(1).default('127.0.0.1'),
+  port: z.int().min(0).max(65_535).default(8600),
+  tokenFile: z.string().min(1).optional(),
+});
+
+const log = z.strictObject({
+  folder: z.string().min(1).optional(),
+  megabytes: number(1, 1e6, 200),
+});
+
+const schema = z.strictObject({
+  mavlink: mavlink.prefault({}),
+  camera: camera.prefault({}),
+  follow: follow.prefault({}),
+  limits: limits.prefault({}),
+  fence: fence.prefault({}),
+  console: operatorConsole.prefault({}),
+  log: log.prefault({}),
+});
+
+/** Metres, seconds and degrees throughout. docs/patrol-config.md describes each setting. */
+export type Config = z.output<typeof schema>;
+export type ConfigInput = z.input<typeof schema>;
+
+/** Checks a configuration and fills in its defaults. */
+export function parseConfig(config: unknown = {}, name = 'config'): Config {
+  return validate(name, schema, config);
+}
+
+/** Reads a JSON file, whose paths are relative to itself. Without a file, gives the defaults. */
+export async function readConfig(path?: string): Promise<Config> {
+  if (path === undefined) return parseConfig();
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder().decode(await readFile(path)));
+  } catch (error) {
+    throw new RangeError(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
+  }
+  const config = parseConfig(json, `${path}: config`);
+  config.mavlink.keyFile &&= resolve(dirname(path), config.mavlink.keyFile);
+  config.console.tokenFile &&= resolve(dirname(path), config.console.tokenFile);
+  config.log.folder &&= resolve(dirname(path), config.log.folder);
+  return config;
+}

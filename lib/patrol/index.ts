@@ -1,0 +1,27 @@
+export { checkAutopilot, checkCamera, checkPatrol } from './checks.js';
+export type { Clock } from './clock.js';
+export { type Config, type ConfigInput, parseConfig, readConfig } from './config.js';
+export { type ConsoleOptions, type OperatorConsole, serveConsole } from './console/server.js';
+export type { GroundTrack } from './control/estimate.js';
+export type { Fence } from './control/fence.js';
+export {
+  type Clearance,
+  type Command,
+  FollowController,
+  type Pose,
+  type Sighting,
+} from './control/follow.js';
+export { type Lens, type Place, rotation, type Rotation, type Vector } from './control/geometry.js';
+export type { Shot } from './frames.js';
+export { EventLog, type LogOptions } from './log.js';
+export type { TargetTracker, TrackerMaker } from './lookout.js';
+export type { Check } from './mavlink/parameters.js';
+export { Signing } from './mavlink/signing.js';
+export { openTransport, type Transport } from './mavlink/transport.js';
+export { Patrol, type PatrolOptions, type View } from './patrol.js';
+export { mavlinkUrl, runService, type ServiceOptions } from './service.js';
+export { type DemoOptions, runDemo } from './sim/demo.js';
+export { type FlightReport, fly } from './sim/flight.js';
+export type { SimulationOptions } from './sim/simulation.js';
+export { watchVideo } from './source.js';
+export type { EventType, PatrolEvent, PatrolState, Phase, Whereabouts } from './state.js';

@@ -1,0 +1,64 @@
+import type { TrackResult } from '../tracker/index.js';
+import type { Clock } from './clock.js';
+import type { Config } from './config.js';
+import type { GroundTrack } from './control/estimate.js';
+import { type Clearance, type Command, FollowController, STILL } from './control/follow.js';
+import { ZERO } from './control/geometry.js';
+import type { Quarry } from './cycle.js';
+import type { Shot } from './frames.js';
+import type { Telemetry } from './mavlink/telemetry.js';
+
+/** One pick's latest result, and the command that follows from it for as long as it is fresh. */
+export class Pursuit implements Quarry {
+  seen = -Infinity;
+  latest?: { shot: Shot; result: TrackResult };
+  /** The last frame in which it was being tracked. */
+  lastSeen?: { shot: Shot; result: TrackResult };
+  ground?: GroundTrack;
+  readonly #controller: FollowController;
+  #command = STILL;
+
+  constructor(
+    readonly id: number,
+    private readonly telemetry: Telemetry,
+    private readonly clock: Clock,
+    private readonly config: Config,
+  ) {
+    this.#controller = new FollowController(config);
+  }
+
+  get tracked(): boolean {
+    return this.latest?.result.status === 'tracking';
+  }
+
+  get inSight(): boolean {
+    return this.tracked && this.clock.now() - this.seen <= this.config.limits.commandSeconds;
+  }
+
+  see(shot: Shot, result: TrackResult, clearance?: Clearance): void {
+    this.latest = { shot, result };
+    this.#command = STILL;
+    if (result.status !== 'tracking') return this.#controller.halt();
+    this.seen = shot.arrived;
+    this.lastSeen = this.latest;
+    this.ground = undefined;
+    const taken = shot.arrived - this.config.camera.latency;
+    const [then, now] = [this.telemetry.poseAt(taken), this.telemetry.poseAt(this.clock.now())];
+    if (!then || !now) return this.#controller.halt();
+    const { width, height } = shot.frame;
+    const lens = { width, height, fieldOfView: this.telemetry.fieldOfViewAt(taken) };
+    const { command, target } = this.#controller.update(
+      { box: result.box, lens, then, now },
+      clearance,
+    );
+    this.#command = command;
+    this.ground = target;
+  }
+
+  command(): Command {
+    const pose = this.inSight ? this.telemetry.poseAt(this.clock.now()) : undefined;
+    if (pose?.motion) return this.#command;
+    this.#controller.halt();
+    return (this.#command = pose ? { ...this.#command, velocity: ZERO } : STILL);
+  }
+}

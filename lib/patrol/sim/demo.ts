@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { kestrelHome } from '../../support/files.js';
+import { systemClock } from '../clock.js';
+import type { TrackerMaker } from '../lookout.js';
+import { openUdp } from '../mavlink/transport.js';
+import type { Patrol } from '../patrol.js';
+import { runService } from '../service.js';
+import { Operator } from './operator.js';
+import { FRAME_RATE, Simulation, type SimulationOptions } from './simulation.js';
+
+export interface DemoOptions extends Omit<SimulationOptions, 'config'> {
+  engine: TrackerMaker;
+  mount?: 'gimbal' | 'fixed';
+  /** The console's. */
+  port?: number;
+  /** Leaves the first pick and the consent to the person at the console. */
+  manual?: boolean;
+  /** Simulated seconds after which it ends. */
+  seconds?: number;
+  say(line: string): void;
+}
+
+/** The service against a simulated drone on loopback. A slow tracker slows the world down. */
+export async function runDemo(options: DemoOptions, signal: AbortSignal): Promise<void> {
+  const { engine, mount, port, manual, seconds = Infinity, say } = options;
+  const radio = await openUdp('127.0.0.1', 0, true);
+  try {
+    const simulation = new Simulation(radio, {
+      ...options,
+      config: {
+        mavlink: { url: `udp://127.0.0.1:${radio.port}` },
+        camera: { mount },
+        console: { port },
+        log: { folder: join(kestrelHome(), 'demo'), megabytes: 20 },
+      },
+    });
+    const { clock, config } = simulation;
+
+    async function* frames(patrol: Patrol, ended: AbortSignal) {
+      let operator = manual ? undefined : new Operator(patrol);
+      patrol.on('event', ({ by }) => {
+        if (by.startsWith('console')) operator = undefined;
+      });
+      while (clock.now() < seconds) {
+        const due = systemClock.now() + 1 / FRAME_RATE;
+        const moment = await simulation.next();
+        yield moment.render();
+        await patrol.idle();
+        operator?.watch(moment);
+        await sleep(Math.max(due - systemClock.now(), 0) * 1000, undefined, { signal: ended });
+      }
+    }
+    await runService({ engine, config, clock, allowMotion: true, say }, frames, signal);
+  } finally {
+    await radio.close();
+  }
+}

@@ -1,0 +1,87 @@
+import type { PlainFrame } from '../../engine/index.js';
+import type { Box } from '../../support/box.js';
+import { Random } from '../../support/random.js';
+import type { Vector } from '../control/geometry.js';
+import { type DroneView, LAND_ORIGIN, onLand } from './camera.js';
+import { Crowd, MEADOW, type Person } from './crowd.js';
+import type { Canvas } from './scene/canvas.js';
+import { drawLand } from './scene/land.js';
+import { shoot } from './scene/view.js';
+import { Walker } from './scene/walker.js';
+import { Sensor } from './sensor.js';
+
+/** What the camera faced at one moment. Pixels are drawn only if they are asked for. */
+export interface Moment {
+  time: number;
+  /** Where the target is, seen or not. Absent when it is behind the camera. */
+  box?: Box;
+  position: Vector;
+  /** The share of the box that is in the picture and not under leaves. */
+  visible(): number;
+  render(): PlainFrame;
+}
+
+const COVER_TREES = 14;
+/** Radians of the walking cycle in a metre. */
+const STRIDE = 4.2;
+
+/** The land, its people, the light and the wind, all from one seed. */
+export class World {
+  readonly #crowd: Crowd;
+  readonly #sensor: Sensor;
+  readonly #wind: { bearing: number; speed: number };
+  #canvas?: Canvas;
+
+  constructor(
+    private readonly seed: number,
+    night: boolean,
+  ) {
+    const random = new Random(seed + 1e6);
+    this.#crowd = new Crowd(seed);
+    this.#sensor = new Sensor(seed + 2e6, night);
+    this.#wind = { bearing: random.between(0, 2 * Math.PI), speed: random.between(2, 6) };
+  }
+
+  windAt(time: number): Vector {
+    const speed = this.#wind.speed * (1 + 0.3 * Math.sin(time / 1.3) + 0.2 * Math.sin(time / 0.37));
+    const bearing = this.#wind.bearing + 0.3 * Math.sin(time / 2.9);
+    return [speed * Math.cos(bearing), speed * Math.sin(bearing), 0.4 * Math.sin(time / 0.9)];
+  }
+
+  look(time: number, view: DroneView): Moment {
+    const walkerOf = ({ outfit, position, heading, walked }: Person) => {
+      const [feet, facing] = [onLand(position), { x: Math.sin(heading), y: -Math.cos(heading) }];
+      return view.zoomAt(feet) > 0
+        ? [new Walker(outfit, { feet, facing, stride: STRIDE * walked }, view)]
+        : [];
+    };
+    const person = this.#crowd.target(time);
+    const target = walkerOf(person);
+    return {
+      time,
+      box: target.at(0)?.box,
+      position: person.position,
+      visible: () => target.at(0)?.visibleOn(this.#land) ?? 0,
+      render: () => {
+        const rgb = shoot(view, this.#land);
+        const walkers = [...target, ...this.#crowd.others(time).flatMap(walkerOf)];
+        walkers.sort((a, b) => a.box.y + a.box.height - b.box.y - b.box.height);
+        for (const walker of walkers) walker.draw(rgb, this.#land);
+        return { ...this.#sensor.expose(rgb, time), width: view.width, height: view.height, time };
+      },
+    };
+  }
+
+  get #land(): Canvas {
+    if (this.#canvas) return this.#canvas;
+    const random = new Random(this.seed + 3e6);
+    const [width, height] = [2 * LAND_ORIGIN.x, 2 * LAND_ORIGIN.y];
+    const occluders = Array.from({ length: COVER_TREES }, () => ({
+      x: random.between(0, width),
+      y: onLand([random.between(MEADOW.south, MEADOW.north), 0, 0]).y,
+      radius: random.between(26, 42),
+    })).filter(({ x, y }) => Math.hypot(x - LAND_ORIGIN.x, y - LAND_ORIGIN.y) > 200);
+    const path = (x: number) => LAND_ORIGIN.y + 30 * Math.sin((x - LAND_ORIGIN.x) / 160);
+    return (this.#canvas = drawLand({ width, height, path, occluders }, random));
+  }
+}

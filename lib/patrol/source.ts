@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { PlainFrame } from '../engine/index.js';
+import { layOut } from '../engine/layout.js';
+import { type Layout, readVideo, type VideoState } from '../video/index.js';
+import { systemClock } from './clock.js';
+
+/** Frames a second for a folder of images, which has no times. */
+const USUAL_RATE = 30;
+
+/** The service copies each frame, so the engine's memory would gain nothing. */
+const plainFrames = {
+  createFrame(layout: Layout): PlainFrame & { data: Uint8Array; close(): void } {
+    return { ...layout, data: new Uint8Array(layOut(layout, 'ignore').size), close() {} };
+  },
+};
+
+/** Any source of `readVideo` as a camera would give it: a recording plays at its own speed. */
+export async function* watchVideo(
+  source: string,
+  signal: AbortSignal,
+  say?: (line: string) => void,
+): AsyncGenerator<PlainFrame> {
+  let live = true;
+  const onState = (state: VideoState) => {
+    if (state.state === 'open') live = state.live;
+    if ('reason' in state) say?.(`video ${state.state}: ${state.reason}`);
+  };
+  let began: number | undefined;
+  let count = 0;
+  for await (const frame of readVideo(source, { engine: plainFrames, signal, onState })) {
+    began ??= systemClock.now();
+    const early = began + (frame.time ?? count++ / USUAL_RATE) - systemClock.now();
+    if (!live && early > 0) await sleep(early * 1000, undefined, { signal });
+    yield frame;
+  }
+}
