@@ -78,6 +78,7 @@ async function* backendFindings(
     const times = `${meanMs.toFixed(1)} ms a 720p frame in ${precision}, ${slowestMs.toFixed(1)} at worst`;
     yield ok(`${name} speed`, times, speed);
   } catch (error) {
+    if (error instanceof RangeError) throw error; // A wrong call, such as fp16 on the CPU.
     yield explained(topic, error);
   }
 }

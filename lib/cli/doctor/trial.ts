@@ -1,7 +1,7 @@
-import { type Box, Engine } from '../../index.js';
-import { overlap } from '../../support/box.js';
+import { type Box, overlap } from '../../support/box.js';
 import type { OnProgress } from '../../support/progress.js';
 import { Random } from '../../support/random.js';
+import { Engine } from '../../tracker/index.js';
 import type { EngineFlags } from '../options.js';
 
 const [WIDTH, HEIGHT] = [1280, 720];

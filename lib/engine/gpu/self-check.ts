@@ -5,10 +5,10 @@ import { portsOf } from '../program.js';
 import type { Affine, GraphSource } from '../types.js';
 
 /**
- * The largest relative error that a sound plan is taken to have; a broken one gives about 1. Two
- * right runs of an INT8 graph round differently, and drift as far apart as each is from float.
+ * The largest relative error that a sound plan is taken to have. INT8's is wide because two right
+ * runs round a few values differently, and each layer then spreads the difference.
  */
-export const tolerances = { fp32: 0.001, fp16: 0.03, int8: 0.3 };
+const tolerances = { fp32: 0.001, fp16: 0.03, int8: 0.3 };
 
 /** The length of the difference over the length of the expected values. NaN if either has one. */
 function relativeError(actual: Float32Array, expected: Float32Array): number {

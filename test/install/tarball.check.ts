@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { copyFile, readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { packageRoot } from '../../lib/support/files.js';
+import { boxesOf, droneClip, expectToFollow, run, tarballIn, useApp } from './support.js';
+
+const app = useApp(tarballIn, '--ignore-scripts');
+
+test.each([
+  ['x64', 'X86-64'],
+  ['arm64', 'AArch64'],
+])('the %s prebuild needs at most glibc 2.28 and its C++ library', async (arch, machine) => {
+  const folder = join(app.root, 'prebuilds', `linux-${arch}`);
+  const files = await readdir(folder);
+  expect(files).toEqual(['kestrel.node', 'libkestrel_ort.so.1']);
+  for (const file of files) {
+    const { stdout } = await run('readelf', [
+      '--file-header',
+      '--version-info',
+      join(folder, file),
+    ]);
+    const newest = (pattern) =>
+      Math.max(0, ...[...stdout.matchAll(pattern)].map(([, n]) => Number(n)));
+    expect(stdout).toContain(machine);
+    expect(newest(/GLIBC_2\.(\d+)/g)).toBeGreaterThan(0);
+    expect(newest(/GLIBC_2\.(\d+)/g)).toBeLessThanOrEqual(28);
+    expect(newest(/GLIBCXX_3\.4\.(\d+)/g)).toBeLessThanOrEqual(25);
+  }
+});
+
+test('it tracks a real video with scripts off', async (context) => {
+  const { args, truth } = await droneClip(context, app.folder, 20);
+  expectToFollow(boxesOf(await app.kestrel(args)), truth);
+});
+
+test('the install script does nothing off a Jetson', async () => {
+  const { stdout, stderr } = await run('npm', ['run', '--silent', 'install'], { cwd: app.root });
+  expect(stdout + stderr).toBe('');
+  expect(existsSync(join(app.root, 'addons'))).toBe(false);
+});
+
+test('every entry point loads', async () => {
+  const { name, exports } = JSON.parse(await readFile(join(app.root, 'package.json'), 'utf8'));
+  for (const entry of Object.keys(exports).filter((key) => !key.endsWith('.json'))) {
+    const script = `console.log(Object.keys(await import('${join(name, entry)}')).length)`;
+    const { stdout } = await run('node', ['--input-type=module', '-e', script], {
+      cwd: app.folder,
+    });
+    expect(Number(stdout), entry).toBeGreaterThan(0);
+  }
+});
+
+test('a strict TypeScript consumer compiles', async () => {
+  await copyFile(new URL('consumer.ts', import.meta.url), join(app.folder, 'consumer.ts'));
+  const modules = join(packageRoot, 'node_modules');
+  const options = '--strict --noEmit --module nodenext --target es2022 --types node consumer.ts';
+  const args = [...options.split(' '), '--typeRoots', join(modules, '@types')];
+  const result = await run(join(modules, '.bin/tsc'), args, { cwd: app.folder }).catch(
+    (error) => error,
+  );
+  expect(result.stdout).toBe('');
+  expect(result).not.toBeInstanceOf(Error);
+});
+
+test('after `model pull`, another user tracks with no network and a read-only home', async (context) => {
+  const env = { KESTREL_HOME: join(app.folder, 'home'), HOME: '/nonexistent' };
+  await app.kestrel(['model', 'pull'], { KESTREL_HOME: env.KESTREL_HOME });
+  const { args, truth } = await droneClip(context, app.folder, 5);
+  await run('chmod', ['-R', 'a-w', env.KESTREL_HOME]);
+  context.onTestFinished(async () => void (await run('chmod', ['-R', 'u+w', env.KESTREL_HOME])));
+  const isolate =
+    process.getuid() === 0 ? '--net --setuid 65534 --setgid 65534' : '--net --map-user 65534';
+  const command = [...isolate.split(' '), process.execPath, 'node_modules/.bin/kestrel', ...args];
+  expectToFollow(boxesOf(await run('unshare', command, { cwd: app.folder, env })), truth);
+});
