@@ -6,9 +6,11 @@ import { messageOf } from '../support/errors.js';
 import { packageRoot } from '../support/files.js';
 import { redact } from '../video/redact.js';
 import * as build from './build.js';
+import * as demo from './demo.js';
 import * as doctor from './doctor.js';
 import * as evaluate from './eval.js';
 import * as model from './model.js';
+import * as patrol from './patrol.js';
 import { endProgress, say } from './progress.js';
 import * as score from './score.js';
 import * as track from './track.js';
@@ -28,7 +30,9 @@ const program = new Command('kestrel')
   .configureOutput({ outputError: (text, write) => write(redact(text)) });
 
 // Commands import the library inside their actions, so that help and wrong calls answer at once.
-for (const command of [track, evaluate, score, model, build, doctor]) command.register(program);
+for (const command of [track, evaluate, score, model, build, doctor, patrol, demo]) {
+  command.register(program);
+}
 
 // A reader that leaves early, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr]) {
