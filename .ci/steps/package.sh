@@ -13,7 +13,8 @@ KESTREL_TEST_CUDA=$(cuda_toolkit)
 KESTREL_TEST_TENSORRT=$(tensorrt_headers)
 KESTREL_TEST_ARM64_GCC=$(prebuild_compiler arm64)
 KESTREL_TEST_ARM64_NODE=$(arm64_node)
-export KESTREL_TEST_{JETPACK5,CUDA,TENSORRT,ARM64_GCC,ARM64_NODE}
+export KESTREL_TEST_JETPACK5 KESTREL_TEST_CUDA KESTREL_TEST_TENSORRT
+export KESTREL_TEST_ARM64_GCC KESTREL_TEST_ARM64_NODE
 
 npm run build:prebuilds
 npx vitest run --config test/install/vitest.config.ts "$@"
