@@ -37,7 +37,7 @@ for (const command of [track, evaluate, score, model, build, doctor, patrol, dem
 // A reader that leaves early, such as `head`, is no failure.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code === 'EPIPE') return;
+    if (error.code === 'EPIPE' || process.exitCode === FAILURE) return;
     process.exitCode = FAILURE;
     if (stream === process.stdout) say(`error: cannot write the output: ${error.message}`);
   });

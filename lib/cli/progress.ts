@@ -1,4 +1,4 @@
-import { SingleBar } from 'cli-progress';
+import cliProgress, { type Options, type Params, SingleBar } from 'cli-progress';
 import type { OnProgress, Progress } from '../support/progress.js';
 
 /** Seconds between progress lines when standard error is a file or a pipe. */
@@ -6,10 +6,17 @@ const LOG_INTERVAL = 10;
 
 let shown: { task: string; bar: SingleBar } | undefined;
 
+function describe(task: string, options: Options, { value, total, progress, eta }: Params): string {
+  const { Format } = cliProgress;
+  if (total === Infinity) return `${task} | ${value}`;
+  const bar = `${task} ${Format.BarFormat(progress, options)} ${Math.floor(100 * progress)}%`;
+  return eta > 0 ? `${bar} | ${Format.TimeFormat(eta, options, 0)} left` : bar;
+}
+
 function open({ task, done, total }: Progress): SingleBar {
   const bar = new SingleBar({
     stream: process.stderr,
-    format: total ? '{task} {bar} {percentage}% | {eta_formatted} left' : '{task} | {value}',
+    format: (options, params) => describe(task, options, params),
     barsize: 24,
     barCompleteChar: '█',
     barIncompleteChar: '░',
@@ -22,7 +29,7 @@ function open({ task, done, total }: Progress): SingleBar {
     notTTYSchedule: LOG_INTERVAL * 1000,
     gracefulExit: false,
   });
-  bar.start(total ?? Infinity, done, { task });
+  bar.start(total ?? Infinity, done);
   return bar;
 }
 

@@ -23,6 +23,8 @@ export interface Program {
   readonly stopSignal: NodeJS.Signals;
   /** Complete once the first picture is announced. */
   readonly info: VideoInfo;
+  /** Whether a live source's stamps are the times of capture, and not made up. */
+  readonly trueStamps: boolean;
   /** The program's own words for what went wrong, if anything has. */
   readonly complaint?: string;
   /** Whether the input has ended too early. */

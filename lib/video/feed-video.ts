@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KestrelError } from '../support/errors.js';
+import { Backlog, LARGEST_BACKLOG } from './backlog.js';
 import { Clock } from './clock.js';
 import type { Decoder, Program } from './decoder.js';
 import { type Feed, withDecoder } from './feed.js';
@@ -71,6 +72,7 @@ export class VideoFeeder {
       () => this.#stall(),
       () => void decoder.stop(),
     );
+    const backlog = new Backlog();
     const patience = this.source.kind === 'file' ? Infinity : PATIENCE;
     watchdog.allow(patience);
     try {
@@ -81,6 +83,10 @@ export class VideoFeeder {
           watchdog.allow(Infinity);
           await queue.room();
           watchdog.allow(patience);
+        }
+        const stamp = info.live && program.trueStamps ? picture.seconds : undefined;
+        if (stamp !== undefined && backlog.isTooLong(stamp)) {
+          return `the video fell ${LARGEST_BACKLOG} s behind; the machine or the link is too slow for it`;
         }
         const time = this.#clock.timeOf(picture.seconds, info);
         if (!(await queue.receive(decoder, picture.layout, time))) break;

@@ -3,6 +3,7 @@ import type { Picture } from './decoder.js';
 import { usualMatrix } from './usual-matrix.js';
 import type { Layout, VideoInfo } from './types.js';
 
+const STAMPED_INPUT = /^\[info\] Input #0, (rtsp|rtp|sdp|mpegts|flv|matroska),/;
 const DURATION = /^\[info\] {3}Duration: (\d+):(\d+):([\d.]+)/;
 const FRAME_RATE = /^\[info\] +Stream #0:.* Video: .*, ([\d.]+) fps/;
 /** The file's tags and the like, which may hold any text. */
@@ -32,6 +33,7 @@ function layoutOf([, , format, w, h]: string[], [, range, space]: string[]): Lay
 /** Reads ffmpeg's log, in which the `showinfo` filter describes each picture ahead of its pixels. */
 export class FfmpegLog {
   damage?: string;
+  trueStamps = false;
   #seconds = 0;
   #frameRate?: number;
   #tick = NaN;
@@ -62,7 +64,9 @@ export class FfmpegLog {
 
   read(line: string): Picture | undefined {
     let match;
-    if ((match = DURATION.exec(line))) {
+    if (STAMPED_INPUT.test(line)) {
+      this.trueStamps = true;
+    } else if ((match = DURATION.exec(line))) {
       this.#seconds = match.slice(1).reduce((sum, part) => sum * 60 + Number(part), 0);
     } else if ((match = FRAME_RATE.exec(line))) {
       this.#frameRate ??= Number(match[1]);

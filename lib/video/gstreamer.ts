@@ -43,6 +43,7 @@ export class Gstreamer implements Program {
   readonly tool = 'gst-launch-1.0';
   /** Cameras' drivers need an orderly end. */
   readonly stopSignal = 'SIGINT';
+  readonly trueStamps = true;
   readonly args: string[];
   readonly info: VideoInfo = { live: false };
   complaint?: string;

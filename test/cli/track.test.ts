@@ -42,8 +42,12 @@ const linesOf = (stdout) =>
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line));
-const untilLines = (run, count) =>
-  vi.waitUntil(() => run.output.stdout.split('\n').length > count, 100_000);
+
+async function untilLines({ child, output }, count) {
+  const enough = () => output.stdout.split('\n').length > count;
+  await vi.waitUntil(() => enough() || child.exitCode !== null, 100_000);
+  expect(enough(), output.stderr).toBe(true);
+}
 
 test("prints the library's result for every frame, draws it, and sums up", async () => {
   const args = [
@@ -60,6 +64,7 @@ test("prints the library's result for every frame, draws it, and sums up", async
   expect(stderr).toMatch(
     /Tracking .* 100%[^]*\n12 frames at [\d.]+ fps: \d+ tracking, \d+ uncertain, 0 lost\n$/,
   );
+  expect(stderr).not.toMatch(/NF|NaN|NULL/);
   expect(code).toBe(0);
 
   const expected = [];

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Backlog } from '../../lib/video/backlog.js';
 import { Clock } from '../../lib/video/clock.js';
 import { upTo } from './support.js';
 
@@ -32,4 +33,14 @@ test('time rises whatever the stamps', () => {
     return times.every((time, i) => (i === 0 ? time === 0 : time > times[i - 1]));
   });
   fc.assert(rises, { seed: 1 });
+});
+
+test.each([
+  ['a hiccup of three seconds', (t) => (t > 5 && t < 8 ? 8 + t / 100 : t), 1 / 30, false],
+  ['a day of drift', (t) => t * 1.0002, 100, false],
+  ['a decoder a quarter too slow', (t) => t * 1.25, 1 / 30, true],
+])('%s is a backlog or not', (_, arrivalOf, interval, expected) => {
+  const backlog = new Backlog();
+  const stamps = upTo(900).map((i) => i * interval);
+  expect(stamps.some((stamp) => backlog.isTooLong(stamp, 50 + arrivalOf(stamp)))).toBe(expected);
 });

@@ -135,6 +135,21 @@ test('H.264 over RTSP is live, and is played again when the camera hangs up', as
   expect(Math.min(...steps(video.frames))).toBeGreaterThan(0);
 });
 
+test('a stream that falls ever further behind its stamps is opened afresh', async () => {
+  // Stamped at 25 frames a second. After a first burst, it is sent at under 10.
+  const stream = ffmpeg(counting(300), '-c:v libx264 -bf 0 -g 10 -f mpegts -');
+  const server = createHttpServer((_, response) => {
+    let sent = Math.floor(stream.length / 2 / 188) * 188;
+    response.write(stream.subarray(0, sent));
+    const timer = setInterval(() => response.write(stream.subarray(sent, (sent += 188))), 100);
+    response.on('close', () => clearInterval(timer));
+  });
+  const video = watch(`http://${await listen(server)}`);
+  const isBehind = ({ reason }) => /fell 2 s behind/.test(reason);
+  await vi.waitUntil(() => video.states.some(isBehind), 30_000);
+  await video.stop();
+});
+
 test('a recording behind a URL gives every frame, and ends', async () => {
   ffmpeg(counting(30), '-movflags faststart', [at('clip.mp4')]);
   const address = await listen(
