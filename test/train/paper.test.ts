@@ -57,7 +57,7 @@ test(
     const resumed = await train(context.signal);
     expect(resumed.code, resumed.log).toBe(0);
     expect(resumed.log).toContain(`resuming at step ${EPOCH}`);
-    const [first, last] = [killed.reports[0], resumed.reports.at(-1)!];
+    const [first, last] = [killed.reports[0], resumed.reports.at(-1)];
     expect(last.step).toBe(STEPS);
     expect(last.score).toBeLessThan(0.65 * first.score);
     expect(last.box).toBeLessThan(0.65 * first.box);
