@@ -1,7 +1,6 @@
 import type { TrackerSettings } from '../model/index.js';
 import { clamp, type Point } from '../support/box.js';
 import type { Extent } from './patch.js';
-import { T } from './tune.js';
 
 /** A cell of the score map. */
 export interface Peak extends Point {
@@ -18,6 +17,8 @@ export interface Location {
 
 /** The cells within this many target sizes of a peak belong to it. */
 const NEIGHBOURHOOD = 1.1;
+/** In cells, which is about one target size. */
+const PULL_RADIUS = 3;
 
 function softmax(scores: Float32Array): Float32Array {
   const top = Math.max(...scores);
@@ -42,7 +43,10 @@ function highest(side: number, scoreAt: (x: number, y: number) => number): Peak 
   return peak;
 }
 
-/** DiMP's choice among the peaks. `expected` and the target's `size` are in cells. */
+/**
+ * DiMP's choice among the peaks. `expected` and the target's `size` are in cells. With a `pull`, a
+ * far peak loses that share of its score in the contest for first.
+ */
 export function localise(
   raw: Float32Array,
   expected: Point,
@@ -56,7 +60,7 @@ export function localise(
     settings.treatment === 'window' ? Math.sin((Math.PI * (i + 1)) / (side + 1)) ** 2 : 1;
   const windowed = (x: number, y: number): number => scores[y * side + x] * window(x) * window(y);
   const likely = (x: number, y: number): number =>
-    1 - pull * (1 - Math.exp(-((x - expected.x) ** 2 + (y - expected.y) ** 2) / (2 * T.sigma ** 2)));
+    1 - pull * (1 - Math.exp(-((x - expected.x) ** 2 + (y - expected.y) ** 2) / (2 * PULL_RADIUS ** 2)));
   const best = highest(side, (x, y) => windowed(x, y) * likely(x, y));
   const peak = { ...best, score: windowed(best.x, best.y) };
 

@@ -2,12 +2,13 @@ import { boxAround, centreOf, clamp, sizeOf, type Box } from '../support/box.js'
 import { MOST_OVERSIZE } from './arguments.js';
 import type { Extent } from './patch.js';
 import type { State } from './state.js';
-import { T } from './tune.js';
 
 /** The seconds that an update stands for when its frame has no time, or none later than the last. */
 const NOMINAL_STEP = 1 / 20;
 /** A box is not let shrink under this many pixels on a side. */
 const SHORTEST_SIDE = 2;
+/** The seconds over which a velocity that is not measured again fades. */
+const FADE = 2;
 
 /** Moves the state's clock to a frame, and its pixels to that frame's size. Returns the seconds passed. */
 export function advance(state: State, frame: Extent & { time?: number }): number {
@@ -40,7 +41,7 @@ export function confine(box: Box, frame: Extent): Box {
 
 /** The seconds' worth of the present velocity that are covered in `seconds`, as it fades. */
 function travel(seconds: number): number {
-  return -T.fade * Math.expm1(-seconds / T.fade);
+  return -FADE * Math.expm1(-seconds / FADE);
 }
 
 /** Where the target would be after some seconds at its velocity, which fades with time. */
@@ -51,7 +52,7 @@ export function predict({ box, velocity, frame }: State, seconds: number): Box {
 
 /** Moves on without a sight of the target. */
 export function coast(state: State, seconds: number): void {
-  const kept = Math.exp(-seconds / T.fade);
+  const kept = Math.exp(-seconds / FADE);
   state.box = predict(state, seconds);
   state.velocity = { x: state.velocity.x * kept, y: state.velocity.y * kept };
 }

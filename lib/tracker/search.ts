@@ -1,45 +1,55 @@
 import type { TrackerSettings } from '../model/index.js';
-import { boxAround, centreOf, type Box } from '../support/box.js';
+import { boxAround, centreOf, type Box, type Point } from '../support/box.js';
 import { separation } from './motion.js';
 import { Patch } from './patch.js';
 import type { Sight, Sighting } from './sight.js';
 import type { Search, State } from './state.js';
 import { nextFar, nextNear, startSweep } from './sweep.js';
-import { T } from './tune.js';
 
+/** A frame of the search costs at most this many looks. */
+const LOOKS = 2;
 /** The sweep's patches overlap, so that a target is whole in at least one. */
 const PITCH = 0.7;
 /** Passes of the sweep take these sizes in turn, since the target may have come closer or gone away. */
 const PASS_SCALES = [1.15, 1.15, 1.7, 1.15, 0.75];
+/** For this many seconds, the target's last motion still says where it is. */
+const FRESH = 2;
+/** Target sizes from the predicted place that count as close: at first, and more each second. */
+const [CLOSE, WIDENING] = [0.7, 1];
+/** A candidate is followed when it is this far short of the evidence needed, or less. */
+const PROMISING = 2;
+/** The frames over which a candidate's evidence must hold. It is dropped after twice as many. */
+const PROBATION = 3;
+/** The most target sizes that a candidate moves between two frames. */
+const LONGEST_STEP = 1.5;
 
 export function startSearch(state: State): Search {
   return { frames: 0, seconds: 0, sweep: startSweep(centreOf(state.box)) };
 }
 
-/** The places to look at in this frame: at most two, so that a frame's cost is bounded. */
+/** The places to look at in this frame, the most deserving first. */
 function* places(state: State, search: Search, settings: TrackerSettings): Generator<Box> {
-  const { box, frame } = state;
-  const { sweep } = search;
+  const { box, frame, recovery } = state;
+  const { sweep, candidate, frames, seconds } = search;
   const centre = centreOf(box);
   const pitch = PITCH * Patch.around(box, settings).extent;
-  const at = (place: typeof centre | undefined, scale: number): Box[] =>
+  const at = (place: Point | undefined, scale: number): Box[] =>
     place ? [boxAround(place, box.width * scale, box.height * scale)] : [];
-  const far = (): Box[] => {
+  const fresh = seconds < FRESH;
+  if (candidate) yield candidate.box;
+  if (!recovery || fresh || frames % 3 === 0) yield box;
+  if (!recovery) return;
+  if (fresh || frames % 3 > 0) yield* at(nextNear(sweep, centre, pitch, frame), 1);
+  for (let i = 0; i < LOOKS; i++) {
     const scale = PASS_SCALES[sweep.passes % PASS_SCALES.length];
-    return at(nextFar(sweep, centre, pitch * scale, frame), scale);
-  };
-  const fresh = search.seconds < T.fresh;
-  if (search.candidate) yield search.candidate.box;
-  if (!state.recovery || fresh || search.frames % 3 === 0) yield box;
-  if (!state.recovery || search.seconds < T.wait) return;
-  if (fresh || search.frames % 3 > 0) yield* at(nextNear(sweep, centre, pitch, frame), 1);
-  yield* far();
-  yield* far();
+    yield* at(nextFar(sweep, centre, pitch * scale, frame), scale);
+  }
+  yield box;
 }
 
 /**
  * One frame of the search. Something where the target should be is taken at once; anything else
- * must score higher, and for several frames. Returns the best sighting, and whether it is taken.
+ * needs stronger evidence, over several frames. Returns the best sighting, and whether it is taken.
  */
 export async function searchOnce(
   state: State,
@@ -47,27 +57,25 @@ export async function searchOnce(
   sight: Sight,
   settings: TrackerSettings,
 ): Promise<{ sighting: Sighting; found: boolean }> {
-  const usual = state.usualScore ?? 0;
+  const { regain, recover } = settings.needs;
+  const reach = search.seconds < FRESH ? CLOSE + WIDENING * search.seconds : 0;
   const sightings: Sighting[] = [];
   for (const place of places(state, search, settings)) {
-    const sighting = await sight.at(place, place === state.box ? T.pull : 0);
-    const close = search.seconds < T.fresh && separation(sighting.box, state.box) < T.close + T.widen * search.seconds;
-    const sure = sighting.flag === 'normal' || sighting.flag === 'hard';
-    if (close && sure && sighting.score >= T.regain * usual && sighting.quality > T.regainQ) return { sighting, found: true };
-    if (sightings.push(sighting) === 2) break;
+    const sighting = await sight.at(place, place === state.box && reach > 0);
+    const close = separation(sighting.box, state.box) < reach;
+    if (close && sighting.flag !== 'uncertain' && sighting.likeness >= regain) {
+      return { sighting, found: true };
+    }
+    if (sightings.push(sighting) === LOOKS) break;
   }
-  if (sightings.length === 0) sightings.push(await sight.at(state.box, 0));
 
-  const sighting = sightings.reduce((best, next) => (next.score > best.score ? next : best));
+  const sighting = sightings.reduce((best, next) => (next.likeness > best.likeness ? next : best));
   const { candidate } = search;
-  if (sighting.flag === 'absent' || sighting.score < T.notice * usual) {
-    search.candidate = undefined;
-    return { sighting, found: false };
-  }
-  const same = candidate && separation(sighting.box, candidate.box) < 1.5;
-  const scores = [...(same ? candidate.scores : []), sighting.score];
-  const recent = scores.slice(-T.probation);
-  const found = recent.length === T.probation && recent.reduce((a, b) => a + b) / T.probation >= T.recover * usual;
-  search.candidate = scores.length < 2 * T.probation ? { box: sighting.box, scores } : undefined;
-  return { sighting, found };
+  search.candidate = undefined;
+  if (sighting.likeness < recover - PROMISING) return { sighting, found: false };
+  const same = candidate && separation(sighting.box, candidate.box) < LONGEST_STEP;
+  const evidence = [...(same ? candidate.evidence : []), sighting.likeness];
+  if (evidence.length < 2 * PROBATION) search.candidate = { box: sighting.box, evidence };
+  const mean = evidence.slice(-PROBATION).reduce((sum, value) => sum + value) / PROBATION;
+  return { sighting, found: evidence.length >= PROBATION && mean >= recover };
 }

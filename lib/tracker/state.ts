@@ -23,8 +23,16 @@ const search = z.object({
   seconds: z.number().min(0),
   /** How far the sweep of the frame has come, and where its present pass began. */
   sweep: z.object({ origin: pointSchema, near: count, far: count, passes: count }),
-  /** Something that may be the target, with its scores in the frames since it was noticed. */
-  candidate: z.object({ box: boxSchema, scores: z.array(z.number()) }).optional(),
+  /** Something that may be the target, with its evidence in the frames since it was noticed. */
+  candidate: z.object({ box: boxSchema, evidence: z.array(z.number()) }).optional(),
+});
+
+/** What the box head knows the target by. */
+const description = z.object({
+  given: z.array(z.number()),
+  recent: z.array(z.number()),
+  /** How the given box differed from the head's own: shifts in sides, and logarithms of ratios. */
+  offset: z.tuple([z.number(), z.number(), z.number(), z.number()]),
 });
 
 /** All that TypeScript knows of a target, as plain data. */
@@ -39,10 +47,7 @@ export const stateSchema = z.object({
   box: boxSchema,
   /** Pixels a second. */
   velocity: pointSchema,
-  /** The score that the target has lately had when in plain view. */
-  usualScore: z.number().optional(),
-  /** What the box head knows the target by: as it was given, and as it has lately looked. */
-  description: z.object({ given: z.array(z.number()), recent: z.array(z.number()) }),
+  description,
   memory: z.object({ weights: z.array(z.number().min(0)), first: count, used: count, latest: count.optional() }),
   search: search.optional(),
   result: z.object({
@@ -55,3 +60,4 @@ export const stateSchema = z.object({
 
 export type State = z.output<typeof stateSchema>;
 export type Search = z.output<typeof search>;
+export type Description = z.output<typeof description>;

@@ -2,7 +2,11 @@ import type { TrackerSettings } from '../config.js';
 
 const RELATIVE = { space: 'relative', steps: 10, stepLength: 0.0025 } as const;
 const WIDE = { patchSize: 352, searchFactor: 6, border: 'inside' } as const;
-const SOFTMAX = { treatment: 'softmax', lost: 0.04, rival: 0.8, hard: 0.5, reach: 0.8 } as const;
+const SOFTMAX = {
+  peaks: { treatment: 'softmax', lost: 0.04, rival: 0.8, hard: 0.5, reach: 0.8 },
+  // The peak of the label that PrDiMP learns towards is 0.2.
+  evidence: { bias: 0, score: 4, fullScore: 0.2, quality: 0, match: 0, jump: 0 },
+} as const;
 
 /** The published tracker settings, where they differ from the defaults, which are DiMP's. */
 export const SETTINGS = {
@@ -16,8 +20,8 @@ export const SETTINGS = {
     peaks: { treatment: 'window', lost: 0, rival: 100, hard: 0.45, reach: 0.7 },
   },
   superdimp: { ...WIDE, refinement: RELATIVE },
-  prdimp18: { peaks: SOFTMAX, refinement: RELATIVE },
-  prdimp50: { ...WIDE, peaks: SOFTMAX, refinement: RELATIVE },
+  prdimp18: { ...SOFTMAX, refinement: RELATIVE },
+  prdimp50: { ...WIDE, ...SOFTMAX, refinement: RELATIVE },
 } satisfies Record<string, Partial<TrackerSettings>>;
 
 export type SettingsName = keyof typeof SETTINGS;
