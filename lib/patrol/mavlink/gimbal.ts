@@ -37,7 +37,7 @@ export class Gimbal {
         if (ours) this.#letGo();
       } else if (ours) {
         this.#state = 'ours';
-      } else if (this.#state === 'ours' && status.primaryControlSysid !== 0) {
+      } else if (this.#state === 'ours') {
         this.#state = 'free';
         this.onTaken?.();
       } else if (status.primaryControlSysid === 0) {

@@ -23,6 +23,8 @@ export interface FlightReport {
 
 /** The end is not judged within these seconds of cover: time to find the target, and to consent. */
 const GRACE = 3;
+/** With less than this share showing, the target counts as under cover. */
+const PLAIN_VIEW = 0.9;
 
 /** The longest run of frames for which something held, in seconds. */
 function longest(frames: boolean[]): number {
@@ -58,7 +60,7 @@ export async function fly(
     const [off, following] = [offCentre(moment), phase === 'following'];
     log.push({ centred: off <= 1 / 3, following, wrong: target.status === 'tracking' && !right });
     // A target that has left the picture is no excuse.
-    if (off < 1 && moment.visible() < 0.5) coveredAt = moment.time;
+    if (off < 1 && moment.visible() < PLAIN_VIEW) coveredAt = moment.time;
     if (moment.time - coveredAt > GRACE) endedRight = right && following;
   }
 
