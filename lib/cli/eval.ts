@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { messageOf } from '../support/errors.js';
-import { addEngineOptions, type EngineFlags, engineOptions, integer } from './options.js';
+import { addEngineOptions, type EngineFlags, openEngine, integer } from './options.js';
 import { say, showProgress } from './progress.js';
 import { addScoreOptions, datasetFrom, printScores, type ScoreFlags } from './score.js';
 
@@ -19,12 +19,8 @@ function parseJson(text: string): unknown {
 
 async function run(path: string, flags: Flags): Promise<void> {
   const dataset = await datasetFrom(path, flags);
-  const [{ evaluate }, { Engine }] = await Promise.all([
-    import('../eval/index.js'),
-    import('../index.js'),
-  ]);
-  const engine = await Engine.open({ ...engineOptions(flags), onProgress: showProgress });
-  engine.info.notices.forEach((notice) => say(notice));
+  const { evaluate } = await import('../eval/index.js');
+  const engine = await openEngine(flags);
   const { out, tracker, seeds, starts } = flags;
   const options = { engine, out, tracker, seeds, starts, onProgress: showProgress };
   const { folder, made, resumed } = await evaluate(dataset, options).finally(() => engine.close());

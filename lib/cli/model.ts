@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
-import type { Frame, Runtime } from '../engine/index.js';
+import type { Frame } from '../engine/index.js';
 import { SETTINGS, type SettingsName } from '../model/checkpoint/settings.js';
 import type { Cost } from '../model/info.js';
 import { integer } from './options.js';
@@ -8,8 +8,6 @@ import { say, showProgress as onProgress } from './progress.js';
 
 const MODEL = ['--model <file>', 'a model file to use in place of the shipped one'] as const;
 const OUT = ['--out <file>', 'the model file to write'] as const;
-/** Of a source whose length is unknown, every frame in this many is taken. */
-const LIVE_SPACING = 5;
 
 export function register(program: Command): void {
   const model = program
@@ -95,31 +93,6 @@ async function convert(
   );
 }
 
-/** At most `count` frames of a source, evenly spread. */
-async function* spread(source: string, count: number, engine: Runtime): AsyncGenerator<Frame> {
-  const { listImages, readVideo } = await import('../video/index.js');
-  const images = await listImages(source).catch(() => []);
-  if (images.length > 0) {
-    // One at a time, because photographs differ in size.
-    const taken = Math.min(count, images.length);
-    for (let i = 0; i < taken; i++) {
-      yield* readVideo([images[Math.floor((i * images.length) / taken)]], { engine });
-    }
-    return;
-  }
-  let [spacing, seen, taken] = [LIVE_SPACING, 0, 0];
-  for await (const frame of readVideo(source, {
-    engine,
-    onState(state) {
-      if (state.state === 'open' && state.frames) spacing = state.frames / count;
-    },
-  })) {
-    if (seen++ < taken * spacing) continue;
-    yield frame;
-    if (++taken === count) return;
-  }
-}
-
 async function calibrate(
   sources: string[],
   flags: { out: string; model?: string; frames: number; threads?: number },
@@ -127,6 +100,7 @@ async function calibrate(
   const { Runtime } = await import('../engine/index.js');
   const { measureRanges, readModelFile, writeModelFile } = await import('../model/index.js');
   const { checkSource } = await import('../video/index.js');
+  const { spread } = await import('../video/spread.js');
   await checkReplaceable(flags.out);
   for (const source of sources) await checkSource(source);
   const model = await readModelFile(flags.model);

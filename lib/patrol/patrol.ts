@@ -6,7 +6,6 @@ import { validate } from '../support/validate.js';
 import { checkBoxOrPoint } from '../tracker/arguments.js';
 import type { TrackResult } from '../tracker/index.js';
 import { type Clock, systemClock } from './clock.js';
-import { REFUSED } from './codes.js';
 import { type Config, type ConfigInput, fieldOfView, parseConfig } from './config.js';
 import type { GroundTrack } from './control/estimate.js';
 import { toPlace } from './control/geometry.js';
@@ -158,7 +157,7 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
       const why = this.#frames.latest
         ? 'that frame is no longer kept: pick again'
         : 'there is no video yet';
-      throw new KestrelError(REFUSED, why);
+      throw new KestrelError('REFUSED', why);
     }
     const checked = checkBoxOrPoint(target, shot.frame);
     const id = ++this.#picks;
@@ -238,7 +237,7 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
   #refuse(by: string, why: string | undefined): void {
     if (why === undefined) return;
     this.#report('refused', by, why);
-    throw new KestrelError(REFUSED, why);
+    throw new KestrelError('REFUSED', why);
   }
 
   #pursue(pursuit: Pursuit | undefined, by: string): void {

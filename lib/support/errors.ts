@@ -20,7 +20,11 @@ export type ErrorCode =
   /** A video could not be opened, read or written. */
   | 'VIDEO_FAILED'
   /** A video ended before it should have; the frames delivered so far are good. */
-  | 'VIDEO_TRUNCATED';
+  | 'VIDEO_TRUNCATED'
+  /** The patrol service cannot obey a request now; the message says why. */
+  | 'REFUSED'
+  /** The MAVLink connection could not be opened. */
+  | 'LINK_FAILED';
 
 /** Every failure other than misuse, which is a `TypeError` or a `RangeError`. */
 export class KestrelError extends Error {

@@ -8,6 +8,7 @@ import { localise, summit, type Location, type Peak } from './localise.js';
 import { separation } from './motion.js';
 import { Patch } from './patch.js';
 import type { Description } from './state.js';
+import { combine } from './vote.js';
 import { T } from './tune.js';
 
 /** What one look at a part of a frame found. */
@@ -80,7 +81,10 @@ export class Sight {
   async #examine(guess: Box, score: number): Promise<{ box: Box; likeness: number }> {
     const { evidence: weights, description: blend } = this.config.tracker;
     const { given, recent, offset } = this.description;
-    const estimate = await this.appearance.estimate(guess, mix(given, recent, blend.share), this.random);
+    let estimate = await this.appearance.estimate(guess, mix(given, recent, blend.share), this.random);
+    if (blend.rate > 0 && (estimate?.match ?? 0) < T.familiar) {
+      estimate = combine(estimate, await this.appearance.estimate(guess, recent, this.random));
+    }
     const { quality = 0, match = 0 } = estimate ?? {};
     const likeness =
       weights.bias +

@@ -1,6 +1,7 @@
 import { DENSE_STRIDE } from '../model/index.js';
 import { centreOf, type Box } from '../support/box.js';
-import type { Estimate } from './refine.js';
+import { mix } from './description.js';
+import { valuesOf, type Estimate } from './refine.js';
 import { T } from './tune.js';
 
 /**
@@ -32,4 +33,13 @@ export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
   }
   const box = { x: left / sum, y: top / sum, width: (right - left) / sum, height: (bottom - top) / sum };
   return box.width > 1 && box.height > 1 ? { box, quality: quality / sum, match: match / sum } : undefined;
+}
+
+/** Two opinions of one object: their boxes averaged by quality, and the better of each figure. */
+export function combine(a: Estimate | undefined, b: Estimate | undefined): Estimate | undefined {
+  if (!a || !b) return a ?? b;
+  const share = b.quality ** T.power / (T.favour * a.quality ** T.power + b.quality ** T.power);
+  const [x, y, width, height] = mix(valuesOf(a.box), valuesOf(b.box), share);
+  const match = Math.max(a.match ?? 0, b.match ?? 0);
+  return { box: { x, y, width, height }, quality: Math.max(a.quality, b.quality), match };
 }

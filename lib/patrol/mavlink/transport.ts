@@ -6,7 +6,6 @@ import { connect, createServer, isIPv6, type Socket } from 'node:net';
 import { ReadStream } from 'node:tty';
 import { promisify } from 'node:util';
 import { KestrelError, messageOf } from '../../support/errors.js';
-import { LINK_FAILED } from '../codes.js';
 
 /** Takes the bytes of one stream, or of one datagram. True if they held a good packet. */
 export type Reader = (bytes: Buffer) => boolean;
@@ -60,7 +59,7 @@ export async function openTransport(url: string): Promise<Transport> {
     }
   } catch (error) {
     const message = `cannot open ${url}: ${messageOf(error).trim()}`;
-    throw new KestrelError(LINK_FAILED, message, { cause: error });
+    throw new KestrelError('LINK_FAILED', message, { cause: error });
   }
 }
 

@@ -8,6 +8,22 @@ from ..network.dense_head import STRIDE, DenseHead, cell_centres
 from .overlap import overlaps
 
 
+def stale_templates(head: DenseHead, embedding: Tensor, boxes: Tensor, views: int) -> Tensor:
+    """Templates as a tracker has them: often from a box that is off, or of looks since changed.
+
+    On exact ones alone, the head learns to copy its template's errors and to doubt any change.
+    """
+    count, device = len(boxes), boxes.device
+    noise = (
+        torch.randn(count, 4, device=device) * 0.11 * (torch.rand(count, 1, device=device) < 0.6)
+    )
+    size = boxes[:, 2:] * (1.3 * noise[:, 2:]).exp()
+    centre = boxes[:, :2] + boxes[:, 2:] * (0.5 + 0.7 * noise[:, :2])
+    templates = head.template(embedding, torch.cat([centre - size / 2, size], 1))
+    foreign = (torch.rand(count, 1, 1, device=device) - 0.5).relu()
+    return templates + foreign * (templates.roll(views, 0).detach() - templates)
+
+
 def dense_losses(head: DenseHead, fused: Tensor, boxes: Tensor) -> dict[str, Tensor]:
     """Predict each view's box from the template of the group's previous view.
 
@@ -20,7 +36,9 @@ def dense_losses(head: DenseHead, fused: Tensor, boxes: Tensor) -> dict[str, Ten
     source = torch.cat([order.roll(1, 1).flatten(), order[:, -1].roll(1)])
     stranger = seen // views != source // views
     embedding = head.embedding(fused)
-    corners, both = head(fused[seen], embedding[seen], head.template(embedding, flat)[source])
+    # Strangers' templates are as stale as the others, or staleness would give the answer away.
+    templates = stale_templates(head, embedding, flat, views)[source]
+    corners, both = head(fused[seen], embedding[seen], templates)
     logits, match = both.unbind(1)
     flat = flat[seen]
 
