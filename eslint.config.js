@@ -18,7 +18,10 @@ const oneWayImports = tiers.flatMap((tier, level) =>
     const barred = tiers.slice(0, level + 1).flatMap((t) => t.filter((name) => name !== folder));
     const regex = `^(\\.\\./)+(${[...barred, 'index\\.js'].join('|')})(/|$)`;
     const patterns = [{ regex, message: 'Imports point down the tiers of docs/architecture.md.' }];
-    return { files: [`lib/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+    return {
+      files: [`lib/${folder}/**`],
+      rules: { 'no-restricted-imports': ['error', { patterns }] },
+    };
   }),
 );
 

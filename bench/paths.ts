@@ -19,7 +19,9 @@ async function timeUpdates(
   { frames, box }: Footage,
   { later = frames, targets = 1 } = {},
 ): Promise<Timing[]> {
-  const starts = Array.from({ length: targets }, (_, seed) => engine.track(frames[0], box, { seed }));
+  const starts = Array.from({ length: targets }, (_, seed) =>
+    engine.track(frames[0], box, { seed }),
+  );
   const trackers = await Promise.all(starts);
   const next = shuttle(later);
   let [calls, followed] = [0, 0];
@@ -47,7 +49,8 @@ export async function timePaths(plain: Footage, options: EngineOptions): Promise
   const uhd = { ...plain4k, frames: inEngine(engine, plain4k.frames) };
   const wide: Box = { x: 340, y: 160, width: 600, height: 400 };
   const blank = engine.createFrame({ width: 1280, height: 720, format: 'nv12' });
-  const whole = async (...args: [string, Footage, object?]) => (await timeUpdates(engine, ...args))[0];
+  const whole = async (...args: [string, Footage, object?]) =>
+    (await timeUpdates(engine, ...args))[0];
 
   const timings = [
     ...(await timeUpdates(engine, '`update`, 720p', hd)),
@@ -60,7 +63,10 @@ export async function timePaths(plain: Footage, options: EngineOptions): Promise
   ];
   const [first] = hd.frames;
   const centre = { x: hd.box.x + hd.box.width / 2, y: hd.box.y + hd.box.height / 2 };
-  for (const [path, start] of [['`engine.track`', hd.box], ['`engine.track` from a point', centre]] as const) {
+  for (const [path, start] of [
+    ['`engine.track`', hd.box],
+    ['`engine.track` from a point', centre],
+  ] as const) {
     timings.push(await time(path, 10, async () => (await engine.track(first, start)).close()));
   }
   const tracker = await engine.track(first, hd.box);

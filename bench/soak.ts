@@ -14,14 +14,20 @@ const { values } = parseArgs({
 const SLACK = 20;
 const resident = (): number => Math.round(process.memoryUsage.rss() / 1e6);
 
-async function soak(name: string, count: number, job: (index: number) => Promise<unknown>): Promise<void> {
+async function soak(
+  name: string,
+  count: number,
+  job: (index: number) => Promise<unknown>,
+): Promise<void> {
   const readings = [];
   for (let tenth = 0, index = 0; tenth < 10; tenth++) {
     for (; index < (count * (tenth + 1)) / 10; index++) await job(index);
     readings.push(resident());
   }
   const flat = Math.max(...readings.slice(5)) <= Math.max(...readings.slice(0, 5)) + SLACK;
-  console.log(`${count} ${name}, MB after each tenth: ${readings.join(' ')}${flat ? '' : ' GROWS'}`);
+  console.log(
+    `${count} ${name}, MB after each tenth: ${readings.join(' ')}${flat ? '' : ' GROWS'}`,
+  );
   if (!flat) process.exitCode = 1;
 }
 
@@ -34,9 +40,12 @@ const tracker = await engine.track(frames[0], box);
 // The target is out of sight for one frame in ten, in long spells.
 await soak('frames', Number(values.frames), async (index) => {
   const result = await tracker.update(index % 10_000 < 9000 ? next() : blank);
-  if (!Object.values(result.box).every(Number.isFinite)) throw new Error(`frame ${index} has no box`);
+  if (!Object.values(result.box).every(Number.isFinite))
+    throw new Error(`frame ${index} has no box`);
 });
-await soak('targets', Number(values.targets), async () => (await engine.track(frames[0], box)).close());
+await soak('targets', Number(values.targets), async () =>
+  (await engine.track(frames[0], box)).close(),
+);
 
 const alone = resident();
 for (let i = 0; i < 20; i++) await engine.track(frames[0], box);

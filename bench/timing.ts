@@ -9,12 +9,20 @@ export interface Timing {
 }
 
 /** Milliseconds for one call of `job`, over `iterations` calls that follow a few untimed ones. */
-export async function time(path: string, iterations: number, job: () => Promise<unknown>): Promise<Timing> {
+export async function time(
+  path: string,
+  iterations: number,
+  job: () => Promise<unknown>,
+): Promise<Timing> {
   const warmupIterations = Math.ceil(iterations / 20);
   const bench = new Bench({ iterations, time: 0, warmupIterations, warmupTime: 0, throws: true });
   const [{ result }] = await bench.add(path, job, { async: true }).run();
   if (result.state !== 'completed') throw new Error(`${path}: ${result.state}`);
-  return { path, mean: result.latency.mean, p99: iterations >= 100 ? result.latency.p99 : undefined };
+  return {
+    path,
+    mean: result.latency.mean,
+    p99: iterations >= 100 ? result.latency.p99 : undefined,
+  };
 }
 
 /** What a script that times the reference DiMP-50's convolutions prints, if it can be run. */
@@ -28,9 +36,11 @@ export function printTimings(timings: Timing[], baseline: number | undefined): v
   const cell = (ms: number | undefined): string => {
     if (ms === undefined) return '';
     if (baseline === undefined) return ms.toFixed(2);
-    const share = ms < baseline ? `B/${(baseline / ms).toFixed(1)}` : `${(ms / baseline).toFixed(1)} B`;
+    const share =
+      ms < baseline ? `B/${(baseline / ms).toFixed(1)}` : `${(ms / baseline).toFixed(1)} B`;
     return `${ms.toFixed(2)} (${share})`;
   };
   console.log('| Path | Mean, ms | 99th percentile, ms |\n|---|---|---|');
-  for (const { path, mean, p99 } of timings) console.log(`| ${path} | ${cell(mean)} | ${cell(p99)} |`);
+  for (const { path, mean, p99 } of timings)
+    console.log(`| ${path} | ${cell(mean)} | ${cell(p99)} |`);
 }

@@ -135,7 +135,9 @@ function attributeOf([name, value]: [string, Attribute]): MessageInitShape<
 
 function describe(shapes: Record<string, Shape>): MessageInitShape<typeof ValueInfoProtoSchema>[] {
   return Object.entries(shapes).map(([name, shape]) => {
-    const dim = shape.map((side) => ({ value: { case: 'dimValue', value: BigInt(side) } as const }));
+    const dim = shape.map((side) => ({
+      value: { case: 'dimValue', value: BigInt(side) } as const,
+    }));
     const value = { elemType: DataType.FLOAT, shape: { dim } };
     return { name, type: { value: { case: 'tensorType', value } } };
   });

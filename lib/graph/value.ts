@@ -116,8 +116,15 @@ export class Value {
 
   /** Reads an axis at whole-numbered indices. */
   lookUp(indices: Value, axis = 0): Value {
-    const whole = this.graph.node('Cast', [indices], indices.shape, { to: TensorProto_DataType.INT32 });
-    return this.graph.node('Gather', [this, whole], this.shape.toSpliced(axis, 1, ...indices.shape), { axis });
+    const whole = this.graph.node('Cast', [indices], indices.shape, {
+      to: TensorProto_DataType.INT32,
+    });
+    return this.graph.node(
+      'Gather',
+      [this, whole],
+      this.shape.toSpliced(axis, 1, ...indices.shape),
+      { axis },
+    );
   }
 
   matmul(other: Value): Value {

@@ -44,15 +44,26 @@ export async function measureRanges(
   const seen: Float32Array[] = [];
   for await (const input of frames) {
     const frame = runtime.hold(input);
-    const commands = Array.from({ length: patches }, () => [
-      { op: 'crop', frame, to: patch, side, affine: randomView(frame.width, frame.height, side, random) },
-      { op: 'run', binding },
-      { op: 'read', from: extremes },
-    ] as const);
+    const commands = Array.from(
+      { length: patches },
+      () =>
+        [
+          {
+            op: 'crop',
+            frame,
+            to: patch,
+            side,
+            affine: randomView(frame.width, frame.height, side, random),
+          },
+          { op: 'run', binding },
+          { op: 'read', from: extremes },
+        ] as const,
+    );
     seen.push(...(await runtime.submit(commands.flat()).finally(() => frame.release())));
     onProgress?.({ task: 'Calibrating', done: seen.length });
   }
-  if (seen.length === 0) throw new KestrelError('DATA_INVALID', 'there is no frame to calibrate on');
+  if (seen.length === 0)
+    throw new KestrelError('DATA_INVALID', 'there is no frame to calibrate on');
 
   const column = (index: number): number[] => seen.map((row) => row[index]);
   const rangeOf = (i: number): Range => [

@@ -26,7 +26,10 @@ export interface ReadModelFile extends ModelFile {
 }
 
 const headerSchema = z.object({
-  format: z.literal(FORMAT_VERSION, `expected ${FORMAT_VERSION} (a newer one needs a newer Kestrel)`),
+  format: z.literal(
+    FORMAT_VERSION,
+    `expected ${FORMAT_VERSION} (a newer one needs a newer Kestrel)`,
+  ),
   config: configSchema,
   ranges: z.record(z.string(), z.tuple([z.number(), z.number()])).optional(),
 });

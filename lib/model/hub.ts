@@ -47,10 +47,12 @@ async function pull(
 ): Promise<Map<string, StoredTensor>> {
   const { repository, revision, file, prefix } = source;
   const hub = (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '');
-  const failure = (what: string, advice: string) => (cause: unknown): never => {
-    const reason = messageOf((cause as Error).cause ?? cause).replace(/\/\/[^/]*@/g, '//');
-    throw new KestrelError('MODEL_MISSING', `cannot ${what}: ${reason}. ${advice}`, { cause });
-  };
+  const failure =
+    (what: string, advice: string) =>
+    (cause: unknown): never => {
+      const reason = messageOf((cause as Error).cause ?? cause).replace(/\/\/[^/]*@/g, '//');
+      throw new KestrelError('MODEL_MISSING', `cannot ${what}: ${reason}. ${advice}`, { cause });
+    };
 
   const url = `${hub}/${repository}/resolve/${revision}/${file}`;
   const bytes = await (from ? readFile(join(from, file)) : download(url, repository, onProgress))

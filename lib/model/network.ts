@@ -10,7 +10,11 @@ import type { Weights } from './weights.js';
 
 type SharedGraph = Exclude<GraphName, 'learn'>;
 
-function formFor(runtime: Runtime, { ranges, path }: ReadModelFile, asked?: Precision): FeatureForm {
+function formFor(
+  runtime: Runtime,
+  { ranges, path }: ReadModelFile,
+  asked?: Precision,
+): FeatureForm {
   const gpu = runtime.backend === 'tensorrt';
   const precision = asked ?? (gpu ? 'fp16' : ranges ? 'int8' : 'fp32');
   if (precision === 'fp16' && !gpu) throw new RangeError('precision fp16 needs TensorRT');
@@ -46,12 +50,23 @@ export class Network {
     return Network.compile(runtime, model, await loadWeights(model, options), form);
   }
 
-  static async compile(runtime: Runtime, model: ReadModelFile, weights: Weights, form: FeatureForm): Promise<Network> {
+  static async compile(
+    runtime: Runtime,
+    model: ReadModelFile,
+    weights: Weights,
+    form: FeatureForm,
+  ): Promise<Network> {
     const { learn, ...shared } = await buildGraphs(model.config, weights, form).catch((error) => {
       throw invalidModel(model.path, error);
     });
     const { config, fingerprint } = model;
-    const network = new Network(runtime, config, fingerprint, form.precision, await runtime.compile(learn));
+    const network = new Network(
+      runtime,
+      config,
+      fingerprint,
+      form.precision,
+      await runtime.compile(learn),
+    );
     for (const [name, source] of Object.entries(shared)) {
       network.run[name as SharedGraph] = { op: 'run', binding: await network.#bind(source) };
     }

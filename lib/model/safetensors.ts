@@ -30,7 +30,11 @@ export function parseSafetensors(file: Buffer): Safetensors {
     .parse(JSON.parse(file.toString('utf8', LENGTH_BYTES, start)));
   const tensors = new Map<string, StoredTensor>();
   for (const [name, value] of Object.entries(entries)) {
-    const { dtype, shape, data_offsets: [from, to] } = entry.parse(value);
+    const {
+      dtype,
+      shape,
+      data_offsets: [from, to],
+    } = entry.parse(value);
     if (start + to > file.length) throw new Error(`it is cut short within ${name}`);
     if (dtype !== 'F32') continue;
     if (to - from !== 4 * countOf(shape)) throw new Error(`${name} does not fit its shape`);

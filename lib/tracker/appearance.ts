@@ -68,13 +68,24 @@ export class Appearance {
     return description;
   }
 
+  blankDescription(): Float32Array {
+    return new Float32Array(this.network.tensors.description.length);
+  }
+
   /** The box of the object at a first guess. Nothing when the head sees none. */
-  async estimate(guess: Box, description: ArrayLike<number>, random: Random): Promise<Estimate | undefined> {
+  async estimate(
+    guess: Box,
+    description: ArrayLike<number>,
+    random: Random,
+  ): Promise<Estimate | undefined> {
     const { run, tensors, config } = this.network;
     const introduce: Command = { op: 'write', to: tensors.description, values: description };
     if (config.box === 'dense') {
       const { choose, corner } = this.#windowFor(guess);
-      const [votes] = await this.#submit(...choose, introduce, run.box, { op: 'read', from: tensors.votes });
+      const [votes] = await this.#submit(...choose, introduce, run.box, {
+        op: 'read',
+        from: tensors.votes,
+      });
       const estimate = vote(votes, shifted(guess, corner, -1));
       return estimate && { ...estimate, box: shifted(estimate.box, corner) };
     }
@@ -104,7 +115,11 @@ export class Appearance {
   }
 
   /** Stores the sample, if any, then takes steps of steepest descent on all that are stored. */
-  async learn(weights: number[], steps: number, sample?: { slot: number; box: Box }): Promise<void> {
+  async learn(
+    weights: number[],
+    steps: number,
+    sample?: { slot: number; box: Box },
+  ): Promise<void> {
     const step: Command[] = [
       { op: 'run', binding: this.#step },
       { op: 'copy', from: this.tensors.next, to: this.tensors.filter },
@@ -124,7 +139,11 @@ export class Appearance {
 
   async write(learned: Learned): Promise<void> {
     await this.#submit(
-      ...LEARNED.map((name): Command => ({ op: 'write', to: this.tensors[name], values: learned[name] })),
+      ...LEARNED.map((name): Command => ({
+        op: 'write',
+        to: this.tensors[name],
+        values: learned[name],
+      })),
     );
   }
 
@@ -139,7 +158,9 @@ export class Appearance {
     if (config.box !== 'dense') return { corner: { x: 0, y: 0 }, choose: [] };
     const room = Math.max(config.tracker.patchSize / DENSE_STRIDE - DENSE_WINDOW, 0);
     const { x, y } = centreOf(box);
-    const values = [x, y].map((at) => clamp(Math.round(at / DENSE_STRIDE - DENSE_WINDOW / 2), 0, room));
+    const values = [x, y].map((at) =>
+      clamp(Math.round(at / DENSE_STRIDE - DENSE_WINDOW / 2), 0, room),
+    );
     const corner = { x: values[0] * DENSE_STRIDE, y: values[1] * DENSE_STRIDE };
     return { corner, choose: [{ op: 'write', to: tensors.corner, values }] };
   }
@@ -153,7 +174,12 @@ export class Appearance {
     const { x, y } = centreOf(box);
     return [
       { op: 'copy', from: sample, to: this.tensors.samples, toOffset: slot * sample.length },
-      { op: 'write', to: this.tensors.centres, offset: 2 * slot, values: [x / SCORE_STRIDE, y / SCORE_STRIDE] },
+      {
+        op: 'write',
+        to: this.tensors.centres,
+        offset: 2 * slot,
+        values: [x / SCORE_STRIDE, y / SCORE_STRIDE],
+      },
     ];
   }
 

@@ -32,11 +32,17 @@ export const engineOptions = z.strictObject({
   backend: z.enum(['auto', 'tensorrt', 'cpu']).optional(),
   precision: z.enum(['int8', 'fp16', 'fp32']).optional(),
   threads: z.number().optional(),
-  onProgress: z.custom<OnProgress>((value) => typeof value === 'function', 'expected a function').optional(),
+  onProgress: z
+    .custom<OnProgress>((value) => typeof value === 'function', 'expected a function')
+    .optional(),
 }) satisfies z.ZodType<EngineOptions>;
 
 export const trackOptions = z.strictObject({
-  seed: z.int().min(0).max(2 ** 32 - 1).default(0),
+  seed: z
+    .int()
+    .min(0)
+    .max(2 ** 32 - 1)
+    .default(0),
   learning: z.boolean().default(true),
   recovery: z.boolean().default(true),
 }) satisfies z.ZodType<TrackOptions>;
@@ -54,7 +60,10 @@ export const MOST_OVERSIZE = 4;
 export function checkBox(value: unknown, frame: Extent): Box {
   const box = validate('box', boxSchema, value);
   const { x, y, width, height } = box;
-  const [shown, picture] = [`box ${x},${y},${width},${height}`, `${frame.width}×${frame.height} frame`];
+  const [shown, picture] = [
+    `box ${x},${y},${width},${height}`,
+    `${frame.width}×${frame.height} frame`,
+  ];
   if (x >= frame.width || y >= frame.height || x + width <= 0 || y + height <= 0) {
     throw new RangeError(`${shown} is wholly outside the ${picture}`);
   }
@@ -69,7 +78,9 @@ export function checkBoxOrPoint(value: unknown, frame: Extent): Box | Point {
   const { data: point } = pointSchema.strict().safeParse(value);
   if (!point) return checkBox(value, frame);
   if (point.x < 0 || point.y < 0 || point.x > frame.width || point.y > frame.height) {
-    throw new RangeError(`point ${point.x},${point.y} is outside the ${frame.width}×${frame.height} frame`);
+    throw new RangeError(
+      `point ${point.x},${point.y} is outside the ${frame.width}×${frame.height} frame`,
+    );
   }
   return point;
 }

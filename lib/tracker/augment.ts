@@ -20,7 +20,11 @@ interface Augmentation {
   dropouts: number;
 }
 
-const BLURS: Blur[] = [[1, 3], [3, 1], [2, 2]];
+const BLURS: Blur[] = [
+  [1, 3],
+  [3, 1],
+  [2, 2],
+];
 
 export const AUGMENTATIONS: Record<TrackerSettings['augmentation'], Augmentation> = {
   light: { blurs: [[2, 2]], degrees: [20, -20], dropouts: 2 },

@@ -1,14 +1,18 @@
 import type { Sighting } from './sight.js';
 import type { Search } from './state.js';
 
+// Both curves are logistic fits to whether the reported box overlapped the truth, for the shipped
+// model on the tuning clips of docs/accuracy.md.
+
 function chance(logOdds: number): number {
   return 1 / (1 + Math.exp(-logOdds));
 }
 
-export function confidenceInSight({ evidence }: Sighting): number {
-  return chance(evidence + 1);
+export function confidenceInSight({ evidence, flag }: Sighting): number {
+  return chance(0.1 + 0.8 * evidence - (flag === 'uncertain' ? 0.8 : 0));
 }
 
-export function confidenceInSearch(search: Search, { likeness }: Sighting): number {
-  return chance(0.5 * likeness - search.seconds);
+/** A guess is worth less the longer the search has gone on, up to three seconds. */
+export function confidenceInSearch({ seconds }: Search, { likeness }: Sighting): number {
+  return chance(0.1 + 0.3 * likeness - Math.min(seconds, 3));
 }

@@ -3,6 +3,8 @@ import type { Description } from './state.js';
 
 /** A larger difference is the head's mistake, not the way that this target's box was drawn. */
 const MOST_OFFSET = 0.15;
+/** The rest of the difference is put down to the first frame, and does not last. */
+const LASTING = 0.5;
 
 export function mix(from: number[], to: ArrayLike<number>, share: number): number[] {
   return from.map((value, i) => value + share * (to[i] - value));
@@ -11,8 +13,10 @@ export function mix(from: number[], to: ArrayLike<number>, share: number): numbe
 /** How the boxes that a user gave differ, on average, from those that the head drew for them. */
 export function offsetOf(pairs: { given: Box; drawn: Box }[]): Description['offset'] {
   const mean = (difference: (given: Box, drawn: Box) => number): number =>
+    LASTING *
     pairs.reduce(
-      (sum, { given, drawn }) => sum + clamp(difference(given, drawn), -MOST_OFFSET, MOST_OFFSET) / pairs.length,
+      (sum, { given, drawn }) =>
+        sum + clamp(difference(given, drawn), -MOST_OFFSET, MOST_OFFSET) / pairs.length,
       0,
     );
   return [

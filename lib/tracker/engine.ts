@@ -53,7 +53,11 @@ export class Engine {
 
   /** Loads the model, fetching its backbone on first use, and runs every graph once. */
   static async open(options: EngineOptions = {}): Promise<Engine> {
-    const { model, backend, precision, threads, onProgress } = validate('options', engineOptions, options);
+    const { model, backend, precision, threads, onProgress } = validate(
+      'options',
+      engineOptions,
+      options,
+    );
     const file = await readModelFile(model);
     const runtime = await Runtime.open({ backend, threads, onProgress });
     try {
@@ -105,7 +109,10 @@ export class Engine {
   async #add(start: (target: Target) => Promise<void>): Promise<Tracker> {
     this.#checkOpen();
     if (this.#trackers.size >= MOST_TARGETS) {
-      throw new KestrelError('LIMIT', `an engine follows at most ${MOST_TARGETS} targets: close some`);
+      throw new KestrelError(
+        'LIMIT',
+        `an engine follows at most ${MOST_TARGETS} targets: close some`,
+      );
     }
     const target = new Target(this.#network, this.#turn);
     const forget = (): void => void this.#trackers.delete(starting);

@@ -60,7 +60,9 @@ export function localise(
     settings.treatment === 'window' ? Math.sin((Math.PI * (i + 1)) / (side + 1)) ** 2 : 1;
   const windowed = (x: number, y: number): number => scores[y * side + x] * window(x) * window(y);
   const likely = (x: number, y: number): number =>
-    1 - pull * (1 - Math.exp(-((x - expected.x) ** 2 + (y - expected.y) ** 2) / (2 * PULL_RADIUS ** 2)));
+    1 -
+    pull *
+      (1 - Math.exp(-((x - expected.x) ** 2 + (y - expected.y) ** 2) / (2 * PULL_RADIUS ** 2)));
   const best = highest(side, (x, y) => windowed(x, y) * likely(x, y));
   const peak = { ...best, score: windowed(best.x, best.y) };
 
@@ -74,7 +76,9 @@ export function localise(
   if (!(peak.score >= settings.lost)) return { flag: 'absent', peak, rival };
   if (rival.score > settings.rival * peak.score) {
     const reach = (settings.reach * side) / 2;
-    const [first, second] = [peak, rival].map(({ x, y }) => Math.hypot(x - expected.x, y - expected.y));
+    const [first, second] = [peak, rival].map(({ x, y }) =>
+      Math.hypot(x - expected.x, y - expected.y),
+    );
     if (first < reach && reach < second) return { flag: 'hard', peak, rival };
     if (second < reach && reach < first) return { flag: 'hard', peak: rival, rival: peak };
     return { flag: 'uncertain', peak, rival };

@@ -34,7 +34,9 @@ export function admit(memory: Memory, rate: number, floor: number): number {
   memory.weights = weights.map((weight) => weight / sum);
   if (total(memory.weights.slice(0, first)) < floor) {
     const divisor = floor + total(memory.weights.slice(first));
-    memory.weights = memory.weights.map((weight, i) => (i < first ? floor / first : weight / divisor));
+    memory.weights = memory.weights.map((weight, i) =>
+      i < first ? floor / first : weight / divisor,
+    );
   }
   return slot;
 }

@@ -7,6 +7,7 @@ import type { State } from './state.js';
 const NOMINAL_STEP = 1 / 20;
 /** A box is not let shrink under this many pixels on a side. */
 const SHORTEST_SIDE = 2;
+const [SHORTEST_GIVEN, MOST_ASPECT] = [6, 5];
 /** The seconds over which a velocity that is not measured again fades. */
 const FADE = 2;
 
@@ -19,7 +20,12 @@ export function advance(state: State, frame: Extent & { time?: number }): number
   if (width !== state.frame.width || height !== state.frame.height) {
     const [across, down] = [width / state.frame.width, height / state.frame.height];
     const { box, velocity } = state;
-    state.box = { x: box.x * across, y: box.y * down, width: box.width * across, height: box.height * down };
+    state.box = {
+      x: box.x * across,
+      y: box.y * down,
+      width: box.width * across,
+      height: box.height * down,
+    };
     state.velocity = { x: velocity.x * across, y: velocity.y * down };
     state.frame = { width, height };
     if (state.search) state.search.candidate = undefined;
@@ -37,6 +43,17 @@ export function confine(box: Box, frame: Extent): Box {
     y: clamp(y, -0.3 * height, frame.height + 0.3 * height),
   };
   return boxAround(centre, width, height);
+}
+
+/**
+ * A box that the heads can follow in place of a given one, which may be thinner or smaller than any
+ * they were trained on, and the shares of its sides that the given one takes up.
+ */
+export function padded(given: Box, frame: Extent): Pick<State, 'box' | 'inset'> {
+  const least = Math.max(given.width / MOST_ASPECT, given.height / MOST_ASPECT, SHORTEST_GIVEN);
+  const [width, height] = [Math.max(given.width, least), Math.max(given.height, least)];
+  const inset = { x: given.width / width, y: given.height / height };
+  return { box: confine(boxAround(centreOf(given), width, height), frame), inset };
 }
 
 /** The seconds' worth of the present velocity that are covered in `seconds`, as it fades. */
@@ -67,7 +84,10 @@ export function follow(
   const { box, velocity, frame } = state;
   const [from, to] = [centreOf(box), centreOf(seen)];
   const grow = (now: number, next: number): number => now * (next / now) ** gains.size;
-  state.box = confine(boxAround(to, grow(box.width, seen.width), grow(box.height, seen.height)), frame);
+  state.box = confine(
+    boxAround(to, grow(box.width, seen.width), grow(box.height, seen.height)),
+    frame,
+  );
   // Frames that arrive in a burst have times too close together to measure a speed by.
   const span = Math.max(travel(seconds), 1 / 240);
   state.velocity = {

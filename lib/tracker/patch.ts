@@ -42,7 +42,11 @@ export class Patch {
     const half = (scale * this.side) / 2;
     const fit = (at: number, room: number): number =>
       room < 2 * half ? room / 2 : clamp(at, half, room - half);
-    return new Patch({ x: fit(this.centre.x, width), y: fit(this.centre.y, height) }, scale, this.side);
+    return new Patch(
+      { x: fit(this.centre.x, width), y: fit(this.centre.y, height) },
+      scale,
+      this.side,
+    );
   }
 
   pointInFrame({ x, y }: Point): Point {
@@ -56,10 +60,18 @@ export class Patch {
   }
 
   boxInFrame(box: Box): Box {
-    return boxAround(this.pointInFrame(centreOf(box)), box.width * this.scale, box.height * this.scale);
+    return boxAround(
+      this.pointInFrame(centreOf(box)),
+      box.width * this.scale,
+      box.height * this.scale,
+    );
   }
 
   boxInPatch(box: Box): Box {
-    return boxAround(this.pointInPatch(centreOf(box)), box.width / this.scale, box.height / this.scale);
+    return boxAround(
+      this.pointInPatch(centreOf(box)),
+      box.width / this.scale,
+      box.height / this.scale,
+    );
   }
 }

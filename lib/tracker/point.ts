@@ -1,28 +1,34 @@
 import { boxAround, overlap, type Box, type Point } from '../support/box.js';
 import { Patch } from './patch.js';
-import type { Estimate } from './refine.js';
 import type { Start } from './start.js';
-import { T } from './tune.js';
 
 /** The sizes tried, in pixels: from the smallest, each this many times the last. */
 const [SMALLEST, GROWTH] = [12, 1.5];
+/** Keeps a box's weight positive, whatever scale its head's quality has. */
+const LEAST_WEIGHT = 0.01;
 
 /** The box of the object at a point: the one that the box head agrees on across the most sizes. */
-export async function objectAt(point: Point, { frame, appearance, config, random, turn }: Start): Promise<Box> {
-  const found: Estimate[] = [];
+export async function objectAt(point: Point, start: Start): Promise<Box> {
+  const { frame, appearance, config, random, turn } = start;
+  const found: { box: Box; weight: number }[] = [];
   for (let size = SMALLEST; size < Math.min(frame.width, frame.height) / 2; size *= GROWTH) {
     const patch = Patch.around(boxAround(point, size, size), config.tracker);
     const square = patch.boxInPatch(boxAround(point, size, size));
     await turn(async () => {
       await appearance.look(frame, patch);
-      let estimate: Estimate | undefined = { box: square, quality: 0 };
-      for (let i = 0; i < T.rounds && estimate; i++) {
-        const description: Float32Array = (await appearance.describe(estimate.box)).map((v) => i === 0 ? v * T.blank : v);
-        estimate = await appearance.estimate(square, description, random);
-      }
-      if (estimate) found.push({ box: patch.boxInFrame(estimate.box), quality: estimate.quality });
+      // Told nothing, the head boxes whatever object is there; told of that, it does better.
+      const rough = await appearance.estimate(square, appearance.blankDescription(), random);
+      const fine =
+        rough && (await appearance.estimate(square, await appearance.describe(rough.box), random));
+      if (fine)
+        found.push({
+          box: patch.boxInFrame(fine.box),
+          weight: Math.max(fine.quality, LEAST_WEIGHT),
+        });
     });
   }
-  const support = found.map(({ box, quality }) => quality ** T.pq * found.reduce((s, o) => s + o.quality ** T.pq * overlap(box, o.box) ** 2, 0));
+  const support = found.map(({ box, weight }) =>
+    found.reduce((sum, other) => sum + weight * other.weight * overlap(box, other.box) ** 2, 0),
+  );
   return found[support.indexOf(Math.max(...support))]?.box ?? boxAround(point, SMALLEST, SMALLEST);
 }

@@ -28,11 +28,21 @@ function jitter(box: Box, random: Pick<Random, 'uniform'>): Box {
   return boxAround({ x: x + dx, y: y + dy }, width, height);
 }
 
-function climb(box: Box, slope: Float32Array, start: Box, settings: TrackerSettings['refinement']): Box {
+function climb(
+  box: Box,
+  slope: Float32Array,
+  start: Box,
+  settings: TrackerSettings['refinement'],
+): Box {
   const [dx, dy, dw, dh] = slope.map((value) => value * settings.stepLength);
   const { x, y, width, height } = box;
   if (settings.space === 'default') {
-    return { x: x + width * dx, y: y + height * dy, width: width * (1 + dw), height: height * (1 + dh) };
+    return {
+      x: x + width * dx,
+      y: y + height * dy,
+      width: width * (1 + dw),
+      height: height * (1 + dh),
+    };
   }
   const centre = centreOf(box);
   return boxAround(
@@ -65,7 +75,12 @@ export async function refine(
     }));
   }
   const best = candidates
-    .map(({ box, quality }) => ({ ...box, width: Math.max(box.width, 1), height: Math.max(box.height, 1), quality }))
+    .map(({ box, quality }) => ({
+      ...box,
+      width: Math.max(box.width, 1),
+      height: Math.max(box.height, 1),
+      quality,
+    }))
     .filter(({ width, height }) => width < MOST_ASPECT * height && height < MOST_ASPECT * width)
     .sort((a, b) => b.quality - a.quality)
     .slice(0, AVERAGED);

@@ -8,8 +8,6 @@ import { localise, summit, type Location, type Peak } from './localise.js';
 import { separation } from './motion.js';
 import { Patch } from './patch.js';
 import type { Description } from './state.js';
-import { combine } from './vote.js';
-import { T } from './tune.js';
 
 /** What one look at a part of a frame found. */
 export interface Sighting {
@@ -53,19 +51,24 @@ export class Sight {
     const { flag, peak, rival } = localise(
       scores,
       { x: centre.x / SCORE_STRIDE, y: centre.y / SCORE_STRIDE },
-      { width: T.hood * prior.width / SCORE_STRIDE, height: T.hood * prior.height / SCORE_STRIDE },
+      { width: prior.width / SCORE_STRIDE, height: prior.height / SCORE_STRIDE },
       settings.peaks,
       expected ? settings.motion.pull : 0,
     );
-    if (flag === 'absent') return { patch, flag, box: around, likeness: NOTHING, evidence: NOTHING };
+    if (flag === 'absent')
+      return { patch, flag, box: around, likeness: NOTHING, evidence: NOTHING };
 
     const examine = async (own: Peak): Promise<Sighting> => {
       const { x, y } = summit(scores, own);
-      const guess = boxAround({ x: x * SCORE_STRIDE, y: y * SCORE_STRIDE }, prior.width, prior.height);
-      const { box, likeness, ...raw } = await this.#examine(guess, own.score);
+      const guess = boxAround(
+        { x: x * SCORE_STRIDE, y: y * SCORE_STRIDE },
+        prior.width,
+        prior.height,
+      );
+      const { box, likeness } = await this.#examine(guess, own.score);
       const jump = expected ? Math.min(separation(box, prior), LONGEST_JUMP) : 0;
       const evidence = likeness + settings.evidence.jump * jump;
-      return { patch, flag, box: patch.boxInFrame(box), likeness, evidence, ...raw, ...{jump} };
+      return { patch, flag, box: patch.boxInFrame(box), likeness, evidence };
     };
     const first = await examine(peak);
     // Only the dense head has an opinion of its own on which object is the target.
@@ -75,22 +78,26 @@ export class Sight {
     if (overlap(first.box, second.box) > SAME_OBJECT) {
       return { ...(lead > -CLEAR_LEAD ? first : second), flag: 'normal' };
     }
-    return { ...(lead >= 0 ? first : second), flag: Math.abs(lead) < CLEAR_LEAD ? 'uncertain' : 'hard' };
+    return {
+      ...(lead >= 0 ? first : second),
+      flag: Math.abs(lead) < CLEAR_LEAD ? 'uncertain' : 'hard',
+    };
   }
 
   async #examine(guess: Box, score: number): Promise<{ box: Box; likeness: number }> {
     const { evidence: weights, description: blend } = this.config.tracker;
     const { given, recent, offset } = this.description;
-    let estimate = await this.appearance.estimate(guess, mix(given, recent, blend.share), this.random);
-    if (blend.rate > 0 && (estimate?.match ?? 0) < T.familiar) {
-      estimate = combine(estimate, await this.appearance.estimate(guess, recent, this.random));
-    }
+    const estimate = await this.appearance.estimate(
+      guess,
+      mix(given, recent, blend.share),
+      this.random,
+    );
     const { quality = 0, match = 0 } = estimate ?? {};
     const likeness =
       weights.bias +
       weights.score * Math.min(score / weights.fullScore, 1) +
       weights.quality * quality +
       weights.match * Math.sqrt(match);
-    return { box: estimate ? withOffset(estimate.box, offset.map((v) => v * T.bias) as never) : guess, likeness, ...{score, quality, match} };
+    return { box: estimate ? withOffset(estimate.box, offset) : guess, likeness };
   }
 }

@@ -20,27 +20,42 @@ function checksum(state: string, learned: Learned): string {
 export function encodeSnapshot({ state, learned }: Snapshot, network: Network): Uint8Array {
   const json = JSON.stringify(state);
   return serialiseSafetensors({
-    tensors: new Map(LEARNED.map((name) => [name, { shape: [learned[name].length], data: learned[name] }])),
-    metadata: { snapshot: FORMAT_VERSION, model: network.fingerprint, state: json, checksum: checksum(json, learned) },
+    tensors: new Map(
+      LEARNED.map((name) => [name, { shape: [learned[name].length], data: learned[name] }]),
+    ),
+    metadata: {
+      snapshot: FORMAT_VERSION,
+      model: network.fingerprint,
+      state: json,
+      checksum: checksum(json, learned),
+    },
   });
 }
 
 export function decodeSnapshot(bytes: Uint8Array, network: Network): Snapshot {
   if (!(bytes instanceof Uint8Array)) throw new TypeError('snapshot: expected a Uint8Array');
   try {
-    const { tensors, metadata } = parseSafetensors(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    const { tensors, metadata } = parseSafetensors(
+      Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+    );
     if (metadata.snapshot === undefined) throw new Error('it is not a snapshot');
     if (metadata.snapshot !== FORMAT_VERSION) {
       throw new Error(`its format, ${metadata.snapshot}, needs a newer Kestrel`);
     }
     if (metadata.model !== network.fingerprint) {
-      throw new Error(`it was taken with model ${metadata.model}, and this engine has ${network.fingerprint}`);
+      throw new Error(
+        `it was taken with model ${metadata.model}, and this engine has ${network.fingerprint}`,
+      );
     }
-    const [samples, centres, filter] = LEARNED.map((name) => tensors.get(name)?.data ?? new Float32Array());
+    const [samples, centres, filter] = LEARNED.map(
+      (name) => tensors.get(name)?.data ?? new Float32Array(),
+    );
     const learned = { samples, centres, filter };
     if (metadata.checksum !== checksum(metadata.state, learned)) throw new Error('it is damaged');
     return { state: validate('state', stateSchema, JSON.parse(metadata.state)), learned };
   } catch (cause) {
-    throw new KestrelError('SNAPSHOT_INVALID', `cannot restore the snapshot: ${messageOf(cause)}`, { cause });
+    throw new KestrelError('SNAPSHOT_INVALID', `cannot restore the snapshot: ${messageOf(cause)}`, {
+      cause,
+    });
   }
 }

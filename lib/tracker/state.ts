@@ -45,10 +45,17 @@ export const stateSchema = z.object({
   frames: count,
   /** Where the target was last seen or, during a search, where it would be by now. */
   box: boxSchema,
+  /** The shares of that box's sides that are reported, where the given box had to be padded. */
+  inset: pointSchema,
   /** Pixels a second. */
   velocity: pointSchema,
   description,
-  memory: z.object({ weights: z.array(z.number().min(0)), first: count, used: count, latest: count.optional() }),
+  memory: z.object({
+    weights: z.array(z.number().min(0)),
+    first: count,
+    used: count,
+    latest: count.optional(),
+  }),
   search: search.optional(),
   result: z.object({
     box: boxSchema,

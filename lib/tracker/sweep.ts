@@ -12,7 +12,12 @@ function spiral(step: number): Point & { ring: number } {
   const ring = Math.floor((Math.sqrt(step + 1) + 1) / 2);
   const along = step + 1 - (2 * ring - 1) ** 2;
   const offset = (along % (2 * ring)) - ring + 1;
-  const [x, y] = [[ring, offset], [-offset, ring], [-ring, -offset], [offset, -ring]][Math.floor(along / (2 * ring))];
+  const [x, y] = [
+    [ring, offset],
+    [-offset, ring],
+    [-ring, -offset],
+    [offset, -ring],
+  ][Math.floor(along / (2 * ring))];
   return { x, y, ring };
 }
 
@@ -21,7 +26,12 @@ export function startSweep(origin: Point): Sweep {
 }
 
 /** The next of the places around `centre` that lie within the frame, if any do. */
-export function nextNear(sweep: Sweep, centre: Point, pitch: number, frame: Extent): Point | undefined {
+export function nextNear(
+  sweep: Sweep,
+  centre: Point,
+  pitch: number,
+  frame: Extent,
+): Point | undefined {
   for (let tried = 0; tried < FIRST_RING; tried++) {
     const place = placeOf(sweep.near++ % FIRST_RING, centre, pitch, frame);
     if (place) return place;
@@ -33,7 +43,12 @@ export function nextNear(sweep: Sweep, centre: Point, pitch: number, frame: Exte
  * The next place in a pass outwards over the whole frame. Nothing at the end of a pass; the next
  * one starts from `centre`.
  */
-export function nextFar(sweep: Sweep, centre: Point, pitch: number, frame: Extent): Point | undefined {
+export function nextFar(
+  sweep: Sweep,
+  centre: Point,
+  pitch: number,
+  frame: Extent,
+): Point | undefined {
   const { x, y } = sweep.origin;
   const rings = Math.max(x, y, frame.width - x, frame.height - y) / pitch + 0.5;
   while (spiral(sweep.far).ring < rings) {

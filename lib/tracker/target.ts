@@ -1,14 +1,14 @@
 import type { LimitFunction } from 'p-limit';
 import type { HeldFrame } from '../engine/index.js';
 import type { Network, TrackerSettings } from '../model/index.js';
-import { clamp, type Box, type Point } from '../support/box.js';
+import { boxAround, centreOf, clamp, type Box, type Point } from '../support/box.js';
 import { Random } from '../support/random.js';
 import { Appearance } from './appearance.js';
 import type { TrackOptions } from './arguments.js';
 import { confidenceInSight, confidenceInSearch } from './confidence.js';
 import { mix, offsetOf } from './description.js';
 import { admit } from './memory.js';
-import { advance, coast, confine, follow, predict, separation } from './motion.js';
+import { advance, coast, confine, follow, padded, predict, separation } from './motion.js';
 import { Patch } from './patch.js';
 import { objectAt } from './point.js';
 import { searchOnce, startSearch } from './search.js';
@@ -16,7 +16,6 @@ import { Sight, type Sighting } from './sight.js';
 import { encodeSnapshot, type Snapshot } from './snapshot.js';
 import { learnFirstFrame } from './start.js';
 import type { Search, State, Status, TrackResult } from './state.js';
-import { trace } from './tune.js';
 
 /** A correction weighs as much as some ten ordinary samples, and is learned at once. */
 const [CORRECTION_RATE, CORRECTION_STEPS] = [0.15, 4];
@@ -49,21 +48,25 @@ export class Target {
     return { ...result, box: { ...result.box } };
   }
 
-  async start(frame: HeldFrame, given: Box | Point, options: Required<TrackOptions>): Promise<void> {
+  async start(
+    frame: HeldFrame,
+    given: Box | Point,
+    options: Required<TrackOptions>,
+  ): Promise<void> {
     const random = (this.#random = new Random(options.seed));
     const { network, turn } = this;
     const start = { frame, appearance: this.#appearance, config: network.config, random, turn };
     const box = 'width' in given ? given : await objectAt(given, start);
-    const workable = confine(box, frame);
+    const followed = padded(box, frame);
     this.#state = {
-      ...(await learnFirstFrame(workable, start)),
+      ...(await learnFirstFrame(followed.box, start)),
+      ...followed,
       learning: options.learning,
       recovery: options.recovery,
       random: random.state,
       frame: { width: frame.width, height: frame.height },
       time: frame.time,
       frames: 0,
-      box: workable,
       velocity: STILL,
       result: { box, status: 'tracking', confidence: 1, recoveries: 0 },
     };
@@ -72,7 +75,13 @@ export class Target {
   update(frame: HeldFrame): Promise<TrackResult> {
     return this.#step(frame, (seconds) => {
       const { description, search } = this.#state;
-      const sight = new Sight(this.#appearance, this.network.config, frame, description, this.#random);
+      const sight = new Sight(
+        this.#appearance,
+        this.network.config,
+        frame,
+        description,
+        this.#random,
+      );
       return search ? this.#search(search, sight, seconds) : this.#follow(sight, seconds);
     });
   }
@@ -80,13 +89,16 @@ export class Target {
   correct(frame: HeldFrame, box: Box): Promise<TrackResult> {
     return this.#step(frame, async () => {
       const state = this.#state;
-      this.#takeUp(confine(box, frame));
+      const followed = padded(box, frame);
+      this.#takeUp(followed.box);
+      state.inset = followed.inset;
       const patch = Patch.around(state.box, this.#settings);
       await this.#appearance.look(frame, patch);
       const given = Array.from(await this.#appearance.describe(patch.boxInPatch(state.box)));
       state.description = { given, recent: given, offset: offsetOf([]) };
       await this.#remember(patch, CORRECTION_RATE, CORRECTION_STEPS);
-      this.#report(box, 'tracking', 1);
+      this.#report(state.box, 'tracking', 1);
+      state.result.box = box;
     });
   }
 
@@ -120,14 +132,15 @@ export class Target {
     const { needs, motion } = this.#settings;
     const sighting = await sight.at(predict(state, seconds), true);
     const { flag, evidence, box } = sighting;
-    { const { patch: _p, box: cand, ...rest } = sighting; trace.last = { ...rest, cand, mode: 'f' }; }
     if (evidence < needs.keep) {
       state.search = startSearch(state);
       coast(state, seconds);
       return this.#report(state.box, 'uncertain', confidenceInSearch(state.search, sighting));
     }
     const trust = clamp((evidence - needs.keep) / SURE, 0, 1);
-    const [velocity, size] = [motion.velocity, motion.size].map(([low, high]) => low + trust * (high - low));
+    const [velocity, size] = [motion.velocity, motion.size].map(
+      ([low, high]) => low + trust * (high - low),
+    );
     follow(state, box, seconds, { velocity, size });
     const rivalled = flag === 'uncertain';
     if (state.learning && !rivalled && evidence >= needs.learn) this.#learn(sighting);
@@ -141,7 +154,6 @@ export class Target {
     search.seconds += seconds;
     coast(state, seconds);
     const { sighting, found } = await searchOnce(state, search, sight, this.#settings);
-    { const { patch: _p, box: cand, ...rest } = sighting; trace.last = { ...rest, cand, mode: 's', found, secs: search.seconds, away: separation(cand, state.box), has: !!search.candidate }; }
     const seen = confine(sighting.box, state.frame);
     if (found) {
       this.#takeUp(seen);
@@ -183,8 +195,9 @@ export class Target {
     return this.#appearance.learn(memory.weights, steps, { slot, box: patch.boxInPatch(box) });
   }
 
-  #report(box: Box, status: Status, confidence: number): void {
-    const { result } = this.#state;
+  #report(followed: Box, status: Status, confidence: number): void {
+    const { result, inset } = this.#state;
+    const box = boxAround(centreOf(followed), followed.width * inset.x, followed.height * inset.y);
     const recoveries = result.recoveries + Number(result.status === 'lost' && status !== 'lost');
     this.#state.result = { box, status, confidence, recoveries };
   }

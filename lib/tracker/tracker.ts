@@ -69,7 +69,8 @@ export class Tracker {
 
   async #alone<T>(job: () => Promise<T>): Promise<T> {
     if (this.#closing) throw new KestrelError('CLOSED', 'the tracker is closed');
-    if (this.#call) throw new KestrelError('BUSY', 'the tracker is busy: await each call before the next');
+    if (this.#call)
+      throw new KestrelError('BUSY', 'the tracker is busy: await each call before the next');
     const call = job();
     this.#call = call;
     try {

@@ -6,7 +6,11 @@ import { listImages } from './source.js';
 const LIVE_SPACING = 5;
 
 /** At most `count` frames of a source, evenly spread. */
-export async function* spread(source: string, count: number, engine: Pick<Runtime, 'createFrame'>): AsyncGenerator<Frame> {
+export async function* spread(
+  source: string,
+  count: number,
+  engine: Pick<Runtime, 'createFrame'>,
+): AsyncGenerator<Frame> {
   const images = await listImages(source).catch(() => []);
   if (images.length > 0) {
     // One at a time, because photographs differ in size.

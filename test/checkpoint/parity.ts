@@ -55,7 +55,7 @@ async function engineOutputs({ runtime, tensors, run, learn, config }: Network, 
   const learned = await read(tensors.filter, write(memory.weights, [0.5, 0.5]), ...steps.flat());
   found.change = learned.map((value, i) => value - found.start[i]);
   found.scores = await read(tensors.scores, run.score);
-  found.raw = await read(tensors.raw);
+  found.sample = await read(tensors.sample);
   found.fine = await read(tensors.fine);
   if (config.box === 'dense') {
     const votes = await read(tensors.votes, run.box);

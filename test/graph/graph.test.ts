@@ -43,7 +43,10 @@ test('calibration finds the extremes, and each INT8 form then stays near float',
   const exact = await convolve(new Arithmetic());
   const observer = new Observer();
   const [xLow, xHigh, yLow, yHigh] = await convolve(observer, () => observer.extremes());
-  expectClose([xLow, xHigh, yLow, yHigh], [x, exact].flatMap((v) => [Math.min(...v), Math.max(...v)]));
+  expectClose(
+    [xLow, xHigh, yLow, yHigh],
+    [x, exact].flatMap((v) => [Math.min(...v), Math.max(...v)]),
+  );
   const ranges = { x: [xLow, xHigh], y: [yLow, yHigh] } as const;
   for (const arithmetic of [new UnsignedInt8(ranges, 7), new SignedInt8(ranges)]) {
     const rounded = await convolve(arithmetic);

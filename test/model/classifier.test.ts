@@ -75,7 +75,9 @@ describe('steepest descent matches the reference, with empty slots in the memory
 
     const graph = new Graph('scores');
     const correlation = new Correlation(graph.input('samples', [5 * CELLS, 8]), 18);
-    const score = await compile(graph.build({ scores: correlation.scores(graph.input('filter', [16, 8])) }));
+    const score = await compile(
+      graph.build({ scores: correlation.scores(graph.input('filter', [16, 8])) }),
+    );
     expectClose((await score({ samples, filter })).scores, get(`${name}.scores`));
   });
 });

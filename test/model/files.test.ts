@@ -7,7 +7,13 @@ import fc from 'fast-check';
 import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { Engine, type Progress } from '../../lib/index.js';
 import { sha256 } from '../../lib/model/file.js';
-import { cachePathOf, loadWeights, readModelFile, serialiseSafetensors, writeModelFile } from '../../lib/model/index.js';
+import {
+  cachePathOf,
+  loadWeights,
+  readModelFile,
+  serialiseSafetensors,
+  writeModelFile,
+} from '../../lib/model/index.js';
 
 const shipped = await readModelFile();
 let folder: string;
@@ -19,11 +25,24 @@ afterEach(async () => {
 
 describe('the backbone cache', async () => {
   const tensor = { shape: [3], data: Float32Array.of(1, 2, 3) };
-  const tensors = new Map(['net.conv1.weight', 'net.layer4.0.weight'].map((name) => [name, tensor]));
+  const tensors = new Map(
+    ['net.conv1.weight', 'net.layer4.0.weight'].map((name) => [name, tensor]),
+  );
   const file = serialiseSafetensors({ tensors, metadata: {} });
-  const source = { repository: 'a/b', revision: 'main', file: 'w.safetensors', prefix: 'net.', sha256: await sha256(file) };
-  const model = { ...shipped, config: { ...shipped.config, backbone: { ...shipped.config.backbone, source } } };
-  const load = async (options = {}) => [...(await loadWeights(model, options)).get('feature_extractor.conv1.weight').data];
+  const source = {
+    repository: 'a/b',
+    revision: 'main',
+    file: 'w.safetensors',
+    prefix: 'net.',
+    sha256: await sha256(file),
+  };
+  const model = {
+    ...shipped,
+    config: { ...shipped.config, backbone: { ...shipped.config.backbone, source } },
+  };
+  const load = async (options = {}) => [
+    ...(await loadWeights(model, options)).get('feature_extractor.conv1.weight').data,
+  ];
 
   let requests: string[];
   let answer: 'whole' | 'other' | 'dropped' | 'absent';
@@ -56,7 +75,10 @@ describe('the backbone cache', async () => {
     ['absent', /404.*kestrel model pull/],
   ] as const)('keeps nothing of a download that is %s', async ([fault, message]) => {
     answer = fault;
-    await expect(load()).rejects.toMatchObject({ code: 'MODEL_MISSING', message: expect.stringMatching(message) });
+    await expect(load()).rejects.toMatchObject({
+      code: 'MODEL_MISSING',
+      message: expect.stringMatching(message),
+    });
     expect(await readdir(folder)).toEqual([]);
   });
 
@@ -95,13 +117,18 @@ describe('the backbone cache', async () => {
 describe('a model file', () => {
   const path = () => join(folder, 'model.safetensors');
   const refused = (code: string, message: RegExp) =>
-    expect(Engine.open({ model: path() })).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
+    expect(Engine.open({ model: path() })).rejects.toMatchObject({
+      code,
+      message: expect.stringMatching(message),
+    });
 
   test('reads back as it was written', async () => {
     await writeModelFile(path(), shipped);
     const { config, ranges, tensors } = await readModelFile(path());
     expect({ config, ranges }).toEqual({ config: shipped.config, ranges: shipped.ranges });
-    expect(tensors.get('box_head.embed.weight')).toEqual(shipped.tensors.get('box_head.embed.weight'));
+    expect(tensors.get('box_head.embed.weight')).toEqual(
+      shipped.tensors.get('box_head.embed.weight'),
+    );
   });
 
   test('is refused, with the cause, when absent, cut short, huge, newer or incomplete', async () => {
@@ -111,10 +138,16 @@ describe('a model file', () => {
     await refused('MODEL_INVALID', /cut short/);
     await truncate(path(), 2 ** 30 + 1);
     await refused('LIMIT', /1 GiB/);
-    await writeFile(path(), serialiseSafetensors({ tensors: new Map(), metadata: { kestrel: '{"format":2}' } }));
+    await writeFile(
+      path(),
+      serialiseSafetensors({ tensors: new Map(), metadata: { kestrel: '{"format":2}' } }),
+    );
     await refused('MODEL_INVALID', /newer Kestrel/);
     const tensors = new Map(shipped.tensors);
-    await writeModelFile(path(), { ...shipped, tensors: tensors.set('x', { shape: [1], data: Float32Array.of(NaN) }) });
+    await writeModelFile(path(), {
+      ...shipped,
+      tensors: tensors.set('x', { shape: [1], data: Float32Array.of(NaN) }),
+    });
     await refused('MODEL_INVALID', /x holds NaN/);
     tensors.delete('x');
     tensors.delete('box_head.embed.weight');
@@ -127,14 +160,19 @@ describe('a model file', () => {
     const engine = await Engine.open({ model: path(), backend: 'cpu' });
     expect(engine.info.precision).toBe('fp32');
     await engine.close();
-    await expect(Engine.open({ model: path(), precision: 'int8' })).rejects.toThrow(/model calibrate/);
+    await expect(Engine.open({ model: path(), precision: 'int8' })).rejects.toThrow(
+      /model calibrate/,
+    );
   });
 
   test('with any bytes changed is read or refused as invalid', async () => {
     const tensors = new Map([['a', { shape: [2, 2], data: new Float32Array(4) }]]);
     await writeModelFile(path(), { config: shipped.config, tensors });
     const good = await readFile(path());
-    const edits = fc.array(fc.tuple(fc.nat(good.length - 1), fc.nat(255)), { minLength: 1, maxLength: 4 });
+    const edits = fc.array(fc.tuple(fc.nat(good.length - 1), fc.nat(255)), {
+      minLength: 1,
+      maxLength: 4,
+    });
     const property = fc.asyncProperty(edits, async (changes) => {
       const bytes = Buffer.from(good);
       for (const [at, value] of changes) bytes[at] = value;

@@ -12,7 +12,12 @@ const compile = useGraphs();
 test('precise pooling and its gradient match the reference, outside the map and when empty', async () => {
   const { get } = vectors('prroi_pool');
   const graph = new Graph('pool');
-  const pooled = precisePool(channelsLast(graph.input('map', [1, 3, 9, 11])), graph.input('boxes', [7, 4]), 3, 8);
+  const pooled = precisePool(
+    channelsLast(graph.input('map', [1, 3, 9, 11])),
+    graph.input('boxes', [7, 4]),
+    3,
+    8,
+  );
   const gradient = pooled.backward(graph.input('upstream', [7, 3, 3, 3]));
   const pool = await compile(graph.build({ values: pooled.values, gradient }));
   const result = await pool({
@@ -37,14 +42,22 @@ const maps = { iouFine: get('iou_feat3'), iouCoarse: get('iou_feat4'), descripti
 
 test('the modulation matches the reference', async () => {
   const describe = await compile(iouDescribeGraph(weights, SHAPES));
-  const result = await describe({ fine: get('ref_layer2'), coarse: get('ref_layer3'), box: get('ref_box') });
+  const result = await describe({
+    fine: get('ref_layer2'),
+    coarse: get('ref_layer3'),
+    box: get('ref_box'),
+  });
   expectClose(result.description, description);
 });
 
 test('the test features match the reference', async () => {
   const graph = new Graph('iou');
   const net = new Module(weights.within('bb_regressor'), new Arithmetic());
-  const outputs = iouFeatures(net, graph.input('fine', SHAPES.fine), graph.input('coarse', SHAPES.coarse));
+  const outputs = iouFeatures(
+    net,
+    graph.input('fine', SHAPES.fine),
+    graph.input('coarse', SHAPES.coarse),
+  );
   const features = await compile(graph.build(outputs));
   const result = await features({ fine: get('test_layer2'), coarse: get('test_layer3') });
   expectClose(result.iouFine, maps.iouFine);
@@ -74,7 +87,9 @@ test.for([
   };
   const draws = [...get('refine.uniform')];
   const [x, y, width, height] = starts;
-  const estimate = await refine({ x, y, width, height }, judge, settings, { uniform: () => draws.shift() ?? NaN });
+  const estimate = await refine({ x, y, width, height }, judge, settings, {
+    uniform: () => draws.shift() ?? NaN,
+  });
 
   expect(asked).toHaveLength(settings.steps);
   expectClose(asked[0], starts);

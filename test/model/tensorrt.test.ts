@@ -26,7 +26,12 @@ const graphs = await buildGraphs(model.config, weights, signed);
 
 test('every graph keeps to opset 13, the listed operators and constant convolution weights', async () => {
   const iou = vectors('iou_net').weights;
-  const maps = { fine: [1, 4, 8, 8], coarse: [1, 6, 4, 4], iouFine: [1, 6, 8, 8], iouCoarse: [1, 7, 4, 4] };
+  const maps = {
+    fine: [1, 4, 8, 8],
+    coarse: [1, 6, 4, 4],
+    iouFine: [1, 6, 8, 8],
+    iouCoarse: [1, 7, 4, 4],
+  };
   const prdimp = {
     ...({ kind: 'prdimp', sigma: 1, damping: 0, leastRegulariser: 0, extraLogit: 1 } as const),
     ...{ normaliseLabel: true, labelThreshold: 0, labelShrink: 0, uniformWeight: 0 },
@@ -35,7 +40,12 @@ test('every graph keeps to opset 13, the listed operators and constant convoluti
     (await buildGraphs(model.config, weights, { precision: 'fp16' })).features,
     await iouDescribeGraph(iou, maps),
     await refineGraph(iou, maps),
-    await learnGraph(vectors('prdimp_optimizer').weights.within('options'), prdimp, { side: 4, channels: 8 }, 2),
+    await learnGraph(
+      vectors('prdimp_optimizer').weights.within('options'),
+      prdimp,
+      { side: 4, channels: 8 },
+      2,
+    ),
   ];
   for (const { onnx } of [...Object.values(graphs), ...others]) {
     const { model: parsed, nodes, constants, producers } = readOnnx(onnx);
@@ -60,23 +70,32 @@ test('the signed INT8 graph keeps the Q/DQ rules of TensorRT 8.5', () => {
     expect(zero?.rawData.every((byte) => byte === 0)).toBe(true);
     const scales = new Float32Array(new Uint8Array(scale?.rawData ?? []).buffer);
     expect(Math.min(...scales)).toBeGreaterThan(0);
-    if (opType === 'DequantizeLinear') expect(producers.get(input[0])?.opType).toBe('QuantizeLinear');
+    if (opType === 'DequantizeLinear')
+      expect(producers.get(input[0])?.opType).toBe('QuantizeLinear');
     else if (scales.length > 1) expect(constants.get(input[0])?.dataType).toBe(DataType.FLOAT);
   }
   for (const { input } of convolutions) {
-    expect(input.slice(0, 2).map((name) => producers.get(name)?.opType)).toEqual(Array(2).fill('DequantizeLinear'));
+    expect(input.slice(0, 2).map((name) => producers.get(name)?.opType)).toEqual(
+      Array(2).fill('DequantizeLinear'),
+    );
     expect(constants.get(input[2])?.dataType).toBe(DataType.FLOAT);
   }
   // A residual addition is fused only if its skip is quantised and its branch is not.
   const blocks = model.config.backbone.blocks.reduce((sum, count) => sum + count);
-  const addends = ofType('Add').map(({ input }) => input.map((name) => producers.get(name)?.opType));
+  const addends = ofType('Add').map(({ input }) =>
+    input.map((name) => producers.get(name)?.opType),
+  );
   expect(addends.slice(0, blocks)).toEqual(Array(blocks).fill(['Conv', 'DequantizeLinear']));
 });
 
 test('without VNNI the weights fit in 7 bits', async () => {
   const { features } = await buildGraphs(model.config, weights, { ...signed, form: 7 });
-  const stored = [...readOnnx(features.onnx).constants.values()].filter((t) => t.dataType === DataType.INT8);
-  const largest = stored.map(({ rawData }) => new Int8Array(rawData).reduce((m, v) => Math.max(m, Math.abs(v)), 0));
+  const stored = [...readOnnx(features.onnx).constants.values()].filter(
+    (t) => t.dataType === DataType.INT8,
+  );
+  const largest = stored.map(({ rawData }) =>
+    new Int8Array(rawData).reduce((m, v) => Math.max(m, Math.abs(v)), 0),
+  );
   expect(Math.max(...largest)).toBe(63);
 });
 
@@ -85,7 +104,11 @@ test('every form of the graphs gives the same track on real video', async (conte
   const runtime = await Runtime.open({ backend: 'cpu' });
   const tracks = [];
   for (const form of [{ precision: 'fp32' }, signed, { ...signed, form: 7 }] as const) {
-    const target = await startTarget(await Network.compile(runtime, model, weights, form), frames[0], truth[0]);
+    const target = await startTarget(
+      await Network.compile(runtime, model, weights, form),
+      frames[0],
+      truth[0],
+    );
     const boxes = [];
     for (const frame of frames.slice(1)) boxes.push((await target.update(frame)).box);
     tracks.push(boxes);
@@ -106,14 +129,25 @@ test('on real frames, no tensor of the FP16 graph comes within a tenth of overfl
   const sizes = values.map((value) => value.apply('Abs').largest().reshape(1));
   const source = await graph.build({ sizes: sizes[0].concat(0, ...sizes.slice(1)) });
   const side = model.config.tracker.patchSize;
-  const tensors = { patch: runtime.createTensor(3 * side * side), sizes: runtime.createTensor(sizes.length) };
-  const binding = (await runtime.compile({ ...source, precision: 'fp32', heavy: true })).bind(tensors);
+  const tensors = {
+    patch: runtime.createTensor(3 * side * side),
+    sizes: runtime.createTensor(sizes.length),
+  };
+  const binding = (await runtime.compile({ ...source, precision: 'fp32', heavy: true })).bind(
+    tensors,
+  );
   for (const name of ['uav123-group1_1', 'uavdt-S0601', 'dtb70-Gull1', 'uav123-boat5']) {
     const { frames, truth } = await realClip(context, name, 1);
     const frame = runtime.hold(frames[0]);
     for (const box of [truth[0], { x: 0, y: 0, width: 300, height: 300 }]) {
       const [found] = await runtime.submit([
-        { op: 'crop', frame, to: tensors.patch, side, affine: Patch.around(box, model.config.tracker).affine },
+        {
+          op: 'crop',
+          frame,
+          to: tensors.patch,
+          side,
+          affine: Patch.around(box, model.config.tracker).affine,
+        },
         { op: 'run', binding },
         { op: 'read', from: tensors.sizes },
       ]);

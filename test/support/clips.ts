@@ -18,7 +18,17 @@ export async function realClip(context: TestContext, name: string, count: number
   const frames = [];
   for await (const frame of readVideo(join(folder, name, 'video.mp4'), { engine })) {
     const { width, height, format, stride, offsets, matrix, range, time } = frame;
-    frames.push({ data: frame.data.slice(), width, height, format, stride, offsets, matrix, range, time });
+    frames.push({
+      data: frame.data.slice(),
+      width,
+      height,
+      format,
+      stride,
+      offsets,
+      matrix,
+      range,
+      time,
+    });
     if (frames.length === count) break;
   }
   await engine.close();
@@ -30,5 +40,7 @@ export async function startTarget(network: Network, first: FrameInput, box: Box)
   const target = new Target(network, pLimit(1));
   const options = { seed: 0, learning: true, recovery: true };
   await withFrame(network.runtime, first, (held) => target.start(held, box, options));
-  return { update: (frame: FrameInput) => withFrame(network.runtime, frame, (held) => target.update(held)) };
+  return {
+    update: (frame: FrameInput) => withFrame(network.runtime, frame, (held) => target.update(held)),
+  };
 }

@@ -27,13 +27,19 @@ export function useGraphs() {
   return async (building: Promise<BuiltGraph>) => {
     const graph = await building;
     const shapes = Object.entries({ ...graph.inputs, ...graph.outputs });
-    const tensors = Object.fromEntries(shapes.map(([n, s]) => [n, runtime.createTensor(countOf(s))]));
+    const tensors = Object.fromEntries(
+      shapes.map(([n, s]) => [n, runtime.createTensor(countOf(s))]),
+    );
     const program = await runtime.compile({ ...graph, precision: 'fp32', heavy: false });
     const binding = program.bind(tensors);
     const names = Object.keys(graph.outputs);
     return async (inputs: Record<string, ArrayLike<number>>) => {
       const results = await runtime.submit([
-        ...Object.entries(inputs).map(([n, values]) => ({ op: 'write' as const, to: tensors[n], values })),
+        ...Object.entries(inputs).map(([n, values]) => ({
+          op: 'write' as const,
+          to: tensors[n],
+          values,
+        })),
         { op: 'run', binding },
         ...names.map((name) => ({ op: 'read' as const, from: tensors[name] })),
       ]);
@@ -43,10 +49,17 @@ export function useGraphs() {
 }
 
 /** Every value is within `tolerance` of the largest expected one. */
-export function expectClose(actual: ArrayLike<number>, expected: ArrayLike<number>, tolerance = 1e-4) {
+export function expectClose(
+  actual: ArrayLike<number>,
+  expected: ArrayLike<number>,
+  tolerance = 1e-4,
+) {
   expect(actual.length).toBe(expected.length);
   const largest = Array.from(expected).reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-  const worst = Array.from(actual).reduce((most, v, i) => Math.max(most, Math.abs(v - expected[i])), 0);
+  const worst = Array.from(actual).reduce(
+    (most, v, i) => Math.max(most, Math.abs(v - expected[i])),
+    0,
+  );
   expect(worst).toBeLessThanOrEqual(tolerance * largest);
 }
 

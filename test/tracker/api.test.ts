@@ -1,6 +1,4 @@
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { describe, expect, test } from 'vitest';
 import { Engine, type Box } from '../../lib/index.js';
@@ -24,21 +22,29 @@ describe('misuse', () => {
     [{ x: 0, y: 0, width: 1e9, height: 9 }, RangeError, /4 times the size/],
     [[5, 5, 9, 9], TypeError, /box/],
     [undefined, TypeError, /box/],
-  ] as const)('the box %j is refused by name, and nothing changes', async ([box, kind, message]) => {
-    const tracker = await opened.engine.track(first, truth[0]);
-    for (const call of [() => opened.engine.track(first, box as Box), () => tracker.correct(first, box as Box)]) {
-      const error = await call().catch((thrown) => thrown);
-      expect(error).toBeInstanceOf(kind);
-      expect(error.message).toMatch(message);
-    }
-    expect(overlap((await tracker.update(second)).box, truth[1])).toBeGreaterThan(0.6);
-    await tracker.close();
-  });
+  ] as const)(
+    'the box %j is refused by name, and nothing changes',
+    async ([box, kind, message]) => {
+      const tracker = await opened.engine.track(first, truth[0]);
+      for (const call of [
+        () => opened.engine.track(first, box as Box),
+        () => tracker.correct(first, box as Box),
+      ]) {
+        const error = await call().catch((thrown) => thrown);
+        expect(error).toBeInstanceOf(kind);
+        expect(error.message).toMatch(message);
+      }
+      expect(overlap((await tracker.update(second)).box, truth[1])).toBeGreaterThan(0.6);
+      await tracker.close();
+    },
+  );
 
   test('a bad frame is refused by name, and the track goes on as if it had not come', async () => {
     const expected = await trackAll(opened.engine, [first, second], truth[0]);
     const tracker = await opened.engine.track(first, truth[0]);
-    await expect(tracker.update({ ...second, data: second.data.subarray(1) })).rejects.toThrow(/frame\.data/);
+    await expect(tracker.update({ ...second, data: second.data.subarray(1) })).rejects.toThrow(
+      /frame\.data/,
+    );
     await expect(tracker.update({ ...second, stride: 100 })).rejects.toThrow(/frame\.stride/);
     expect(await tracker.update(second)).toEqual(expected[1]);
     await tracker.close();
@@ -47,9 +53,15 @@ describe('misuse', () => {
   test('unknown or ill-typed options are refused', async () => {
     await expect(Engine.open({ thread: 2 } as object)).rejects.toThrow(/no option thread/);
     await expect(Engine.open({ threads: 0 })).rejects.toThrow(RangeError);
-    await expect(Engine.open({ backend: 'cpu', precision: 'fp16' })).rejects.toThrow(/needs TensorRT/);
-    await expect(opened.engine.track(first, truth[0], { seed: 0.5 })).rejects.toThrow(/options\.seed/);
-    await expect(opened.engine.track(first, { x: -1, y: 5 })).rejects.toThrow(/point -1,5 is outside/);
+    await expect(Engine.open({ backend: 'cpu', precision: 'fp16' })).rejects.toThrow(
+      /needs TensorRT/,
+    );
+    await expect(opened.engine.track(first, truth[0], { seed: 0.5 })).rejects.toThrow(
+      /options\.seed/,
+    );
+    await expect(opened.engine.track(first, { x: -1, y: 5 })).rejects.toThrow(
+      /point -1,5 is outside/,
+    );
   });
 
   test('a second call on a busy tracker is BUSY, and the first is unharmed', async () => {
@@ -120,12 +132,15 @@ describe('repeatability', () => {
   });
 
   test('two workers give the same boxes as the main thread, while a third is ended mid-frame', async () => {
-    const tsx = pathToFileURL(createRequire(import.meta.url).resolve('tsx/esm/api')).href;
     const start = (rounds: number) =>
-      new Worker(new URL('./worker.js', import.meta.url), { workerData: { tsx, frames, box: truth[0], rounds } });
+      new Worker(new URL('./worker.js', import.meta.url), {
+        workerData: { frames, box: truth[0], rounds },
+      });
     const doomed = start(Infinity);
     const ended = once(doomed, 'message').then(() => doomed.terminate());
-    const answers = await Promise.all([start(1), start(1)].map((worker) => once(worker, 'message')));
+    const answers = await Promise.all(
+      [start(1), start(1)].map((worker) => once(worker, 'message')),
+    );
     await ended;
     const expected = await trackAll(opened.engine, frames, truth[0]);
     expect(answers).toEqual([[expected], [expected]]);
@@ -157,7 +172,8 @@ describe('snapshots', () => {
     const tracker = await opened.engine.track(first, truth[0]);
     const good = Buffer.from(await tracker.snapshot());
     await tracker.close();
-    const edited = (from: string, to: string) => Buffer.from(good.toString('latin1').replace(from, to), 'latin1');
+    const edited = (from: string, to: string) =>
+      Buffer.from(good.toString('latin1').replace(from, to), 'latin1');
     for (const [bytes, message] of [
       [good.subarray(0, -1), /cut short/],
       [Buffer.from(good).fill(1, good.length - 1), /damaged/],

@@ -24,15 +24,28 @@ test.for([
   ['a few pixels wide', { x: truth[0].x + 4, y: truth[0].y + 6, width: 5, height: 5 }],
   ['the whole frame', { x: 0, y: 0, width: 320, height: 240 }],
 ] as const)('a box that is %s tracks', async ([, box]) => {
-  const results = await trackAll(opened.engine, [0, 1, 2, 3, 4, 5].map((i) => panned(i, i)), box);
+  const results = await trackAll(
+    opened.engine,
+    [0, 1, 2, 3, 4, 5].map((i) => panned(i, i)),
+    box,
+  );
   const last = results[5];
   expect(last.status).toBe('tracking');
   expect(overlap(last.box, { ...box, x: box.x + 5 })).toBeGreaterThan(0.3);
 });
 
 test('a box far smaller than a pixel gives finite results', async () => {
-  const results = await trackAll(opened.engine, frames, { x: 50, y: 50, width: 1e-9, height: 1e-300 });
-  expect(results.flatMap(({ box, confidence }) => [...Object.values(box), confidence]).every(Number.isFinite)).toBe(true);
+  const results = await trackAll(opened.engine, frames, {
+    x: 50,
+    y: 50,
+    width: 1e-9,
+    height: 1e-300,
+  });
+  expect(
+    results
+      .flatMap(({ box, confidence }) => [...Object.values(box), confidence])
+      .every(Number.isFinite),
+  ).toBe(true);
 });
 
 test.for([
@@ -43,26 +56,47 @@ test.for([
   ['nv12', 'nv12', { matrix: 'bt601', range: 'limited' }],
   ['i420', 'yuv420p', { matrix: 'bt709', range: 'full' }],
   ['yuyv', 'yuyv422', { matrix: 'bt709', range: 'limited' }],
-] as const)('a clip in %s gives nearly the track that it does in rgb', async ([format, name, colour]) => {
-  const scale = 'matrix' in colour ? `-vf scale=out_color_matrix=${colour.matrix}:out_range=${colour.range}` : '-an';
-  const args = `-v error -f rawvideo -pix_fmt rgb24 -s 320x240 -i - ${scale} -pix_fmt ${name} -f rawvideo -`;
-  const input = Buffer.concat(frames.map(({ data }) => data));
-  const all = execFileSync('ffmpeg', args.split(' '), { input, maxBuffer: 2 ** 26 });
-  const length = all.length / frames.length;
-  const converted = frames.map((frame, i) => ({ ...frame, ...colour, format, data: all.subarray(i * length, (i + 1) * length) }));
-  const expected = await trackAll(opened.engine, frames, truth[0]);
-  const results = await trackAll(opened.engine, converted, truth[0]);
-  expect(Math.min(...results.map(({ box }, i) => overlap(box, expected[i].box)))).toBeGreaterThan(0.75);
-});
+] as const)(
+  'a clip in %s gives nearly the track that it does in rgb',
+  async ([format, name, colour]) => {
+    const scale =
+      'matrix' in colour
+        ? `-vf scale=out_color_matrix=${colour.matrix}:out_range=${colour.range}`
+        : '-an';
+    const args = `-v error -f rawvideo -pix_fmt rgb24 -s 320x240 -i - ${scale} -pix_fmt ${name} -f rawvideo -`;
+    const input = Buffer.concat(frames.map(({ data }) => data));
+    const all = execFileSync('ffmpeg', args.split(' '), { input, maxBuffer: 2 ** 26 });
+    const length = all.length / frames.length;
+    const converted = frames.map((frame, i) => ({
+      ...frame,
+      ...colour,
+      format,
+      data: all.subarray(i * length, (i + 1) * length),
+    }));
+    const expected = await trackAll(opened.engine, frames, truth[0]);
+    const results = await trackAll(opened.engine, converted, truth[0]);
+    expect(Math.min(...results.map(({ box }, i) => overlap(box, expected[i].box)))).toBeGreaterThan(
+      0.75,
+    );
+  },
+);
 
 test('when the frames change size, the boxes follow in the new pixels', async () => {
   const doubled = frames.slice(5).map((frame) => {
-    const at = (i: number) => 3 * (Math.floor(i / 3 / 1280) * 320 + Math.floor(((i / 3) % 640) / 2)) + (i % 3);
-    return { ...frame, width: 640, height: 480, data: new Uint8Array(640 * 480 * 3).map((_, i) => frame.data[at(i)]) };
+    const at = (i: number) =>
+      3 * (Math.floor(i / 3 / 1280) * 320 + Math.floor(((i / 3) % 640) / 2)) + (i % 3);
+    return {
+      ...frame,
+      width: 640,
+      height: 480,
+      data: new Uint8Array(640 * 480 * 3).map((_, i) => frame.data[at(i)]),
+    };
   });
   const last = (await trackAll(opened.engine, [...frames.slice(0, 5), ...doubled], truth[0]))[9];
   const { x, y, width, height } = truth[9];
-  expect(overlap(last.box, { x: 2 * x, y: 2 * y, width: 2 * width, height: 2 * height })).toBeGreaterThan(0.6);
+  expect(
+    overlap(last.box, { x: 2 * x, y: 2 * y, width: 2 * width, height: 2 * height }),
+  ).toBeGreaterThan(0.6);
 });
 
 test.for([
@@ -72,7 +106,11 @@ test.for([
   ['in bursts', (i: number) => Math.floor(i / 3) / 10 + i * 1e-7],
   ['days apart', (i: number) => i * 1e5],
 ] as const)('times that are %s do no harm', async ([, timeOf]) => {
-  const results = await trackAll(opened.engine, frames.map((frame, i) => ({ ...frame, time: timeOf(i) })), truth[0]);
+  const results = await trackAll(
+    opened.engine,
+    frames.map((frame, i) => ({ ...frame, time: timeOf(i) })),
+    truth[0],
+  );
   expect(results[9].status).toBe('tracking');
   expect(overlap(results[9].box, truth[9])).toBeGreaterThan(0.6);
 });

@@ -10,7 +10,12 @@ const SETTINGS = {
   prdimp50: { ...DIMP, treatment: 'softmax', lost: 0.04 },
   dimp50_vot18: { treatment: 'window', lost: 0, rival: 100, hard: 0.45, reach: 0.7 },
 } as const;
-const FLAGS = { normal: 'normal', hard: 'hard_negative', uncertain: 'uncertain', absent: 'not_found' };
+const FLAGS = {
+  normal: 'normal',
+  hard: 'hard_negative',
+  uncertain: 'uncertain',
+  absent: 'not_found',
+};
 
 for (const given of vectorCases('localisation')) {
   test(`localisation matches the reference: ${given.name}`, () => {
@@ -19,7 +24,12 @@ for (const given of vectorCases('localisation')) {
     const [y, x] = [0, 1].map((i) => middle + (given.position[i] - given.patch_centre[i]) / cell);
     const size = { height: given.size[0] / cell, width: given.size[1] / cell };
     const settings = SETTINGS[given.config as keyof typeof SETTINGS];
-    const { flag, peak } = localise(new Float32Array(given.scores.flat()), { x, y }, size, settings);
+    const { flag, peak } = localise(
+      new Float32Array(given.scores.flat()),
+      { x, y },
+      size,
+      settings,
+    );
     expect(FLAGS[flag]).toBe(given.flag);
     expectClose([(peak.y - middle) * cell, (peak.x - middle) * cell], given.translation);
   });

@@ -12,13 +12,28 @@ export function useEngine() {
 
 /** A small clip of one walker in plain view. */
 export function plainClip(count: number, seed = 1) {
-  const scene = createScene({ width: 320, height: 240, frames: count, seed, lookalike: false, occluder: false });
+  const scene = createScene({
+    width: 320,
+    height: 240,
+    frames: count,
+    seed,
+    lookalike: false,
+    occluder: false,
+  });
   const indices = [...Array(count).keys()];
-  return { frames: indices.map((i) => scene.frame(i)), truth: indices.map((i) => scene.truth(i).box) };
+  return {
+    frames: indices.map((i) => scene.frame(i)),
+    truth: indices.map((i) => scene.truth(i).box),
+  };
 }
 
 /** The result for every frame, the first included. */
-export async function trackAll(engine: Engine, frames: Iterable<FrameInput>, box: Box, options?: TrackOptions) {
+export async function trackAll(
+  engine: Engine,
+  frames: Iterable<FrameInput>,
+  box: Box,
+  options?: TrackOptions,
+) {
   const [first, ...rest] = frames;
   const tracker = await engine.track(first, box, options);
   const results = [tracker.result];

@@ -1,8 +1,9 @@
 // Tracks a clip in a worker thread, some number of times, and posts each round's results.
 import { parentPort, workerData } from 'node:worker_threads';
+import { register } from 'tsx/esm/api';
 
-const { tsx, frames, box, rounds } = workerData;
-(await import(tsx)).register();
+const { frames, box, rounds } = workerData;
+register();
 const { Engine } = await import('../../lib/index.ts');
 
 const engine = await Engine.open();

@@ -86,7 +86,7 @@ test(
     ]);
     expect(calibrated.code, calibrated.stderr).toBe(0);
     const errors = await parityErrors(int8, outputs, 'int8');
-    expect(errors.raw).toBeGreaterThan(1e-3);
-    expect(Math.max(errors.raw, errors.fine, errors.scores)).toBeLessThan(0.25);
+    expect(errors.sample).toBeGreaterThan(1e-3);
+    expect(Math.max(errors.sample, errors.fine, errors.scores)).toBeLessThan(0.25);
   },
 );

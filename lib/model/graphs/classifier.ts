@@ -1,7 +1,7 @@
 import { Arithmetic, Graph, type BuiltGraph } from '../../graph/index.js';
 import type { Weights } from '../weights.js';
 import { Correlation, FILTER_SIDE, SCORE_STRIDE, TAPS } from './correlation.js';
-import { Module } from './module.js';
+import { Module, unitCells } from './module.js';
 import { channelsLast, precisePool } from './pooling.js';
 
 /** A sample has `side`² cells of `channels` values. */
@@ -10,19 +10,29 @@ export interface SampleShape {
   channels: number;
 }
 
-/** From `raw` features, a channel `mask` and the `filter` to the `sample` and its `scores`. */
-export function scoreGraph({ side, channels }: SampleShape): Promise<BuiltGraph> {
+/**
+ * From `raw` features, a channel `mask` and the `filter` to the `sample` and its `scores`. Features
+ * are normalised here, `cellwise` first if asked, because their sums of squares would overflow FP16.
+ */
+export function scoreGraph({ side, channels }: SampleShape, cellwise = false): Promise<BuiltGraph> {
   const graph = new Graph('score');
-  const raw = graph.input('raw', [channels, side * side]);
+  const given = graph.input('raw', [1, channels, side, side]);
+  const raw = (cellwise ? unitCells(given) : given).reshape(channels, -1);
   const length = raw.square().sum(1).sum(0).add(1e-5).apply('Sqrt');
-  const gains = graph.input('mask', [channels], [0, 1]).mul(side / FILTER_SIDE).div(length);
+  const gains = graph
+    .input('mask', [channels], [0, 1])
+    .mul(side / FILTER_SIDE)
+    .div(length);
   const sample = raw.transpose(1, 0).mul(gains);
   const scores = new Correlation(sample, side).scores(graph.input('filter', [TAPS, channels]));
   return graph.build({ sample, scores });
 }
 
 /** The `next` filter: the `filter` so far, plus a `share` of what a `sample` and its `box` suggest. */
-export function startGraph(initializer: Weights, { side, channels }: SampleShape): Promise<BuiltGraph> {
+export function startGraph(
+  initializer: Weights,
+  { side, channels }: SampleShape,
+): Promise<BuiltGraph> {
   const graph = new Graph('start');
   const net = new Module(initializer, new Arithmetic());
   const sample = graph.input('sample', [1, side, side, channels]).transpose(0, 3, 1, 2);

@@ -30,7 +30,8 @@ export class Correlation {
         if (score < 0 || score >= scores) continue;
         down[(score * side + cell) * FILTER_SIDE + tap] = 1;
         for (let row = 0; row < FILTER_SIDE; row++) {
-          across[((cell * TAPS + row * FILTER_SIDE + tap) * FILTER_SIDE + row) * scores + score] = 1;
+          across[((cell * TAPS + row * FILTER_SIDE + tap) * FILTER_SIDE + row) * scores + score] =
+            1;
         }
       }
     }
@@ -42,7 +43,9 @@ export class Correlation {
   scores(filter: Value): Value {
     const { samples, side } = this;
     const taps = samples.matmul(filter.transpose(1, 0)).reshape(-1, side * TAPS);
-    return this.#down.matmul(taps.matmul(this.#across).reshape(-1, 1, side * FILTER_SIDE, side + 1));
+    return this.#down.matmul(
+      taps.matmul(this.#across).reshape(-1, 1, side * FILTER_SIDE, side + 1),
+    );
   }
 
   /** From maps shaped as the scores to a filter's shape. */

@@ -25,7 +25,10 @@ function open(name: string, weights: Weights, maps: Record<string, Shape>) {
 }
 
 /** From a patch's fused map and the target's `box` in the window to the `description`: its 5×5 parts. */
-export function denseDescribeGraph(weights: Weights, maps: Record<string, Shape>): Promise<BuiltGraph> {
+export function denseDescribeGraph(
+  weights: Weights,
+  maps: Record<string, Shape>,
+): Promise<BuiltGraph> {
   const { graph, embedding } = open('describe', weights, maps);
   const box = graph.input('box', [1, 4], [20, 60]);
   const parts = precisePool(channelsLast(embedding), box, BINS, DENSE_STRIDE).values;
@@ -41,8 +44,14 @@ export function regressGraph(weights: Weights, maps: Record<string, Shape>): Pro
   const { graph, net, fine, embedding } = open('regress', weights, maps);
   const [, channels, height, width] = fine.shape;
   const parts = graph.input('description', [BINS * BINS, channels], [-0.1, 0.1]);
-  const likeness = parts.mul(4).matmul(embedding.reshape(channels, -1)).reshape(1, -1, height, width);
-  const summary = parts.sum(0).mul(8 / BINS ** 2).reshape(1, channels, 1, 1);
+  const likeness = parts
+    .mul(4)
+    .matmul(embedding.reshape(channels, -1))
+    .reshape(1, -1, height, width);
+  const summary = parts
+    .sum(0)
+    .mul(8 / BINS ** 2)
+    .reshape(1, channels, 1, 1);
   const gateKernel = { ...net.weights.kernel('gate'), shape: [channels, channels, 1, 1] };
   const gated = fine.mul(net.conv(summary, gateKernel).apply('Sigmoid'));
   const tower = DILATIONS.reduce(

@@ -2,7 +2,7 @@ import { Graph, type Arithmetic, type Kernel, type Value } from '../../graph/ind
 import type { ModelConfig } from '../config.js';
 import type { Weights } from '../weights.js';
 import { iouFeatures } from './iou-net.js';
-import { Module, unitCells } from './module.js';
+import { Module } from './module.js';
 import { imagePyramid, lateralFusion, residualFusion } from './pyramid.js';
 import { residualBlock, resnet } from './resnet.js';
 
@@ -18,13 +18,12 @@ function afterAveraging({ shape, weights, gain, bias }: Kernel): Kernel {
 function projection(net: Module, layer2: Value, layer3: Value, fused: Value): Value {
   const { weights } = net;
   const halving = { stride: 2 };
-  const sum = net.sum('sum', [
+  return net.sum('sum', [
     net.result('layer3', net.conv(layer3, weights.kernel('layer3'))),
     net.result('layer2', net.conv(layer2, afterAveraging(weights.kernel('layer2')), halving)),
     net.result('fused', net.conv(fused, weights.kernel('fused'), halving)),
     net.result('mix', net.conv(net.rectified('hidden', layer3), weights.kernel('mix'))),
   ]);
-  return unitCells(net.result('out', sum));
 }
 
 /** DiMP's feature block, before its normalisation. */
@@ -46,7 +45,11 @@ export function featuresGraph(
     .input('patch', [1, 3, patchSize, patchSize], [0, 255])
     .sub(graph.constant([1, 3, 1, 1], MEAN))
     .mul(graph.constant([1, 3, 1, 1], GAIN));
-  const stages = resnet(net.within('feature_extractor'), config.backbone, net.activation('image', image));
+  const stages = resnet(
+    net.within('feature_extractor'),
+    config.backbone,
+    net.activation('image', image),
+  );
 
   const pyramid = net.within('pyramid');
   const levels = config.imagePyramid ? imagePyramid(pyramid, image) : undefined;
@@ -59,10 +62,10 @@ export function featuresGraph(
   const raw =
     config.classifier === 'projection'
       ? projection(extractor, layer2, layer3, fine)
-      : extractor.result('out', featureBlock(extractor, config.classifier, layer3));
+      : featureBlock(extractor, config.classifier, layer3);
   const boxMaps =
     config.box === 'dense'
       ? { fine }
       : { fine, coarse: layer3, ...iouFeatures(net.within('bb_regressor'), fine, layer3) };
-  return { graph, maps: { raw, ...boxMaps } };
+  return { graph, maps: { raw: extractor.result('out', raw), ...boxMaps } };
 }

@@ -12,8 +12,7 @@ export type Precision = GraphSource['precision'];
 
 /** What the `features` graph is built for. The other graphs are always FP32. */
 export type FeatureForm =
-  | { precision: 'fp32' | 'fp16' }
-  | { precision: 'int8'; ranges: Ranges; form: 'signed' | 7 | 8 };
+  { precision: 'fp32' | 'fp16' } | { precision: 'int8'; ranges: Ranges; form: 'signed' | 7 | 8 };
 
 export type GraphName = 'features' | 'score' | 'start' | 'learn' | 'describe' | 'box';
 
@@ -39,10 +38,16 @@ export async function buildGraphs(
   const { capacity } = config.tracker.memory;
   return {
     features: { ...features, precision: form.precision, heavy: true },
-    score: { ...light, ...(await scoreGraph(sample)) },
-    start: { ...light, ...(await startGraph(weights.within('classifier.filter_initializer'), sample)) },
+    score: { ...light, ...(await scoreGraph(sample, config.classifier === 'projection')) },
+    start: {
+      ...light,
+      ...(await startGraph(weights.within('classifier.filter_initializer'), sample)),
+    },
     learn: { ...light, ...(await learnGraph(optimizer, config.optimizer, sample, capacity)) },
-    describe: { ...light, ...(await (dense ? denseDescribeGraph : iouDescribeGraph)(weights, shapes)) },
+    describe: {
+      ...light,
+      ...(await (dense ? denseDescribeGraph : iouDescribeGraph)(weights, shapes)),
+    },
     box: { ...light, ...(await (dense ? regressGraph : refineGraph)(weights, shapes)) },
   };
 }

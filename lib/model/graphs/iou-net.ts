@@ -29,7 +29,10 @@ export function iouFeatures(net: Module, fine: Value, coarse: Value): Record<str
 }
 
 /** From a patch's maps and the target's `box` in it to the `description`: both modulations. */
-export function iouDescribeGraph(weights: Weights, maps: Record<string, Shape>): Promise<BuiltGraph> {
+export function iouDescribeGraph(
+  weights: Weights,
+  maps: Record<string, Shape>,
+): Promise<BuiltGraph> {
   const graph = new Graph('describe');
   const net = new Module(weights.within('bb_regressor'), new Arithmetic());
   const box = graph.input('box', [1, 4], [20, 60]);
@@ -37,7 +40,9 @@ export function iouDescribeGraph(weights: Weights, maps: Record<string, Shape>):
     const reference = net.rectified(layer, graph.input(map, maps[map], [0, 1]));
     return precisePool(channelsLast(reference), box, bins, stride).values.transpose(0, 3, 1, 2);
   };
-  const fine = net.arithmetic.conv(pool('fine', 'conv3_1r', 3, 8), net.weights.unit('fc3_1r')).relu();
+  const fine = net.arithmetic
+    .conv(pool('fine', 'conv3_1r', 3, 8), net.weights.unit('fc3_1r'))
+    .relu();
   const joined = fine.concat(1, pool('coarse', 'conv4_1r', 1, 16));
   const description = net.rectified('fc34_3r', joined).concat(1, net.rectified('fc34_4r', joined));
   return graph.build({ description: description.reshape(-1) });
@@ -47,7 +52,10 @@ export function iouDescribeGraph(weights: Weights, maps: Record<string, Shape>):
 function pooledMatrix(graph: Graph, kernel: Kernel, bins: number): Value {
   const [outputs] = kernel.shape;
   const stored = graph.stored(kernel.shape, () => foldedWeights(kernel));
-  return stored.reshape(outputs, -1, bins * bins).transpose(0, 2, 1).reshape(outputs, -1);
+  return stored
+    .reshape(outputs, -1, bins * bins)
+    .transpose(0, 2, 1)
+    .reshape(outputs, -1);
 }
 
 /**
@@ -67,7 +75,12 @@ export function refineGraph(weights: Weights, maps: Record<string, Shape>): Prom
     const modulation = description.slice(0, channelsUsed, (channelsUsed += channels));
     const readout = graph.constant([units], head.weights.subarray(unitsUsed, (unitsUsed += units)));
     const matrix = pooledMatrix(graph, kernel, bins);
-    const pooled = precisePool(channelsLast(graph.input(map, maps[map], [0, 1])), boxes, bins, stride);
+    const pooled = precisePool(
+      channelsLast(graph.input(map, maps[map], [0, 1])),
+      boxes,
+      bins,
+      stride,
+    );
     const hidden = pooled.values
       .mul(modulation)
       .reshape(CANDIDATES, -1)

@@ -40,7 +40,10 @@ export class Module {
 
   /** Adds up named terms, each of which has been marked. The caller marks the total. */
   sum(name: string, [first, ...rest]: Value[]): Value {
-    return rest.reduce((sum, term, i) => (i > 0 ? this.result(`${name}${i}`, sum) : sum).add(term), first);
+    return rest.reduce(
+      (sum, term, i) => (i > 0 ? this.result(`${name}${i}`, sum) : sum).add(term),
+      first,
+    );
   }
 }
 

@@ -42,9 +42,17 @@ function hingeLoss(weights: Weights, config: Config<'dimp'>, scores: Value, squa
 }
 
 /** PrDiMP's cross-entropy between the softmax of the scores and a Gaussian. */
-function entropyLoss(weights: Weights, config: Config<'prdimp'>, scores: Value, squared: Value): Loss {
+function entropyLoss(
+  weights: Weights,
+  config: Config<'prdimp'>,
+  scores: Value,
+  squared: Value,
+): Loss {
   const { sigma, labelThreshold, labelShrink, uniformWeight, extraLogit } = config;
-  const density = squared.div(-2 * sigma ** 2).apply('Exp').div(2 * Math.PI * sigma ** 2);
+  const density = squared
+    .div(-2 * sigma ** 2)
+    .apply('Exp')
+    .div(2 * Math.PI * sigma ** 2);
   const kept = density.mul(density.sub(labelThreshold).apply('Sign').relu());
   const label = (config.normaliseLabel ? kept.div(kept.sum(2, 3).add(1e-8)) : kept)
     .mul(1 - uniformWeight)

@@ -25,7 +25,9 @@ class Bins {
     const edges = start.add(length.mul(this.#edgeShares));
     this.#offsets = edges.sub(graph.constant([cells], ramp(cells))).clip(-1, 1);
     this.#density = length.apply('Sign').relu().mul(bins).div(length.max(1e-6));
-    this.weights = this.#across(this.#offsets.sub(this.#offsets.mul(this.#offsets.apply('Abs')).mul(0.5)));
+    this.weights = this.#across(
+      this.#offsets.sub(this.#offsets.mul(this.#offsets.apply('Abs')).mul(0.5)),
+    );
   }
 
   /** Turns a gradient in `weights` into those in the boxes' start and length, each [K, 1, 1]. */

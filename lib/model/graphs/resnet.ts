@@ -25,7 +25,9 @@ export function resnet(
   image: Value,
 ): Value[] {
   const stem = net.conv(image, net.weights.kernel('conv1', 'bn1'), { stride: 2 }).relu();
-  let x = net.arithmetic.rearrange(net.activation('conv1', stem), (y) => y.pool('MaxPool', 3, 2, 1));
+  let x = net.arithmetic.rearrange(net.activation('conv1', stem), (y) =>
+    y.pool('MaxPool', 3, 2, 1),
+  );
   return blocks.map((count, stage) => {
     for (let i = 0; i < count; i++) {
       const stride = stage > 0 && i === 0 ? 2 : 1;

@@ -1,0 +1,124 @@
+import { describe, expect, test } from 'vitest';
+import { createScene } from '../../examples/scene/index.js';
+import type { Box, TrackResult } from '../../lib/index.js';
+import { centreOf, overlap, shifted } from '../../lib/support/box.js';
+import { realClip } from '../support/clips.js';
+import { plainClip, trackAll, useEngine } from './support.js';
+
+const opened = useEngine();
+const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
+
+function expectNeverOffTarget(results: TrackResult[], truth: Box[]) {
+  const off = results.filter(
+    ({ status, box }, i) => status === 'tracking' && overlap(box, truth[i]) === 0,
+  );
+  expect(off).toEqual([]);
+}
+
+function expectEndsOnTarget(results: TrackResult[], truth: Box[], recoveries: number) {
+  const last = results.length - 1;
+  expect(results[last]).toMatchObject({ status: 'tracking', recoveries });
+  expect(overlap(results[last].box, truth[last])).toBeGreaterThan(0.5);
+  expectNeverOffTarget(results, truth);
+}
+
+describe('on real video', () => {
+  test('a blackout is a loss within three frames, and the target is found again after it', async (context) => {
+    const { frames, truth } = await realClip(context, 'uav123-car10', 60);
+    for (const frame of frames.slice(20, 35)) frame.data.fill(16);
+    const results = await trackAll(opened.engine, frames, truth[0]);
+    expect(results.slice(22, 35).map(({ status }) => status)).toEqual(Array(13).fill('lost'));
+    expect(Math.max(...results.slice(20, 35).map(({ confidence }) => confidence))).toBeLessThan(
+      0.5,
+    );
+    expectEndsOnTarget(results, truth, 1);
+  });
+
+  test('after a cut forward in time, the target is found elsewhere, unless recovery is off', async (context) => {
+    const { frames, truth } = await realClip(context, 'uav123-bike1', 130);
+    // The cut also swaps the picture's halves, so that the target is far from where it was.
+    const kept = [...range(0, 20), ...range(60, 130)];
+    const clip = kept.map((index, i) => {
+      const { data, width, stride } = frames[index];
+      const swapped = () =>
+        data.map((_, at) => data[at - (at % stride) + (((at % stride) + width / 2) % width)]);
+      return { ...frames[index], time: i / 10, data: i < 20 ? data : swapped() };
+    });
+    expect(frames[0]).toMatchObject({ format: 'nv12', stride: 1280 });
+    const boxes = kept.map((index, i) => ({
+      ...truth[index],
+      x: (truth[index].x + (i < 20 ? 0 : 640)) % 1280,
+    }));
+    expectEndsOnTarget(await trackAll(opened.engine, clip, truth[0]), boxes, 1);
+    const without = await trackAll(opened.engine, clip.slice(0, 50), truth[0], { recovery: false });
+    expect(without.at(-1)?.status).toBe('lost');
+  });
+
+  test('dropped frames do no harm', async (context) => {
+    const { frames, truth } = await realClip(context, 'uav123-car10', 80);
+    const kept = range(0, 80).filter((i) => i < 8 || i % 8 < 3);
+    const results = await trackAll(
+      opened.engine,
+      kept.map((i) => frames[i]),
+      truth[0],
+    );
+    expectEndsOnTarget(
+      results,
+      kept.map((i) => truth[i]),
+      0,
+    );
+  });
+
+  test('a start from a point finds the object', async (context) => {
+    for (const name of ['uav123-car10', 'uav123-person11']) {
+      const { frames, truth } = await realClip(context, name, 1);
+      const tracker = await opened.engine.track(frames[0], centreOf(truth[0]));
+      expect(overlap(tracker.result.box, truth[0]), name).toBeGreaterThan(0.5);
+      await tracker.close();
+    }
+  });
+});
+
+describe('on a rendered scene', () => {
+  const size = { width: 480, height: 270, frames: 160 };
+
+  test('a lookalike passes and a tree hides the target, and it keeps or finds the right one', async () => {
+    const scene = createScene(size);
+    const truth = range(0, 160).map((i) => scene.truth(i));
+    const results = await trackAll(opened.engine, range(0, 160).map(scene.frame), truth[0].box);
+    expectEndsOnTarget(
+      results,
+      truth.map(({ box }) => box),
+      1,
+    );
+    const hidden = results.filter((_, i) => truth[i].visible === 0);
+    expect(hidden.length).toBeGreaterThan(5);
+    expect(hidden.filter(({ status }) => status === 'tracking')).toEqual([]);
+  });
+
+  test('if the target is gone and only a lookalike comes, it stays lost', async () => {
+    const [present, gone] = [true, false].map((target) =>
+      createScene({ ...size, occluder: false, target }),
+    );
+    const frames = [...range(0, 20).map(present.frame), ...range(20, 100).map(gone.frame)];
+    const results = await trackAll(opened.engine, frames, present.truth(0).box);
+    expect(new Set(results.slice(23).map(({ status }) => status))).toEqual(new Set(['lost']));
+  });
+});
+
+test('a correction moves the track at once, and ends a search', async () => {
+  const { frames, truth } = plainClip(14);
+  const tracker = await opened.engine.track(frames[0], shifted(truth[0], { x: 70, y: 40 }));
+  const blank = { ...frames[0], data: frames[0].data.map(() => 0), time: undefined };
+  for (let i = 0; i < 4; i++) await tracker.update(blank);
+  expect(await tracker.correct(frames[5], truth[5])).toEqual({
+    box: truth[5],
+    status: 'tracking',
+    confidence: 1,
+    recoveries: 1,
+  });
+  const results = [];
+  for (const frame of frames.slice(6)) results.push(await tracker.update(frame));
+  expectEndsOnTarget(results, truth.slice(6), 1);
+  await tracker.close();
+});
