@@ -28,6 +28,7 @@ export function advance(state: State, frame: Extent & { time?: number }): number
     };
     state.velocity = { x: velocity.x * across, y: velocity.y * down };
     state.frame = { width, height };
+    state.rivals = [];
     if (state.search) state.search.candidate = undefined;
   }
   return passed > 0 ? clamp(passed, 1e-3, 1e6) : NOMINAL_STEP;

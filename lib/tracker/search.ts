@@ -18,10 +18,33 @@ const FRESH = 2;
 const [CLOSE, WIDENING] = [0.7, 1];
 /** A candidate is followed when it is this far short of the evidence needed, or less. */
 const PROMISING = 2;
-/** The frames over which a candidate's evidence must hold. It is dropped after twice as many. */
-const PROBATION = 3;
+/** A candidate's evidence must hold for both of these. It is dropped after twice as long. */
+const PROBATION = { frames: 3, seconds: 0.3 };
+/**
+ * A lookalike has the target's looks but not quite its score. So what is taken up may fall short of
+ * the usual score by this many deviations, at least by a little, and by more each second.
+ */
+const SHORTFALL = { deviations: 2, least: 0.1, perSecond: 0.02 };
 /** The most target sizes that a candidate moves between two frames. */
 const LONGEST_STEP = 1.5;
+
+/** The usual score is a mean over about this many frames. */
+const USUAL_FRAMES = 30;
+
+/** The target's usual score, after one more frame in plain view. */
+export function usualAfter(
+  { score, deviation, frames }: State['usual'],
+  now: number,
+): State['usual'] {
+  const gain = 1 / Math.min(frames + 1, USUAL_FRAMES);
+  const error = Math.min(now, 1) - score;
+  const spread = frames > 0 ? Math.abs(error) : 0;
+  return {
+    score: score + gain * error,
+    deviation: deviation + gain * (spread - deviation),
+    frames: frames + 1,
+  };
+}
 
 export function startSearch(state: State): Search {
   return { frames: 0, seconds: 0, sweep: startSweep(centreOf(state.box)) };
@@ -59,11 +82,21 @@ export async function searchOnce(
 ): Promise<{ sighting: Sighting; found: boolean }> {
   const { regain, recover } = settings.needs;
   const reach = search.seconds < FRESH ? CLOSE + WIDENING * search.seconds : 0;
+  const { score: usual, deviation } = state.usual;
+  const leastScore =
+    usual -
+    Math.max(SHORTFALL.deviations * deviation, SHORTFALL.least) -
+    SHORTFALL.perSecond * search.seconds;
   const sightings: Sighting[] = [];
   for (const place of places(state, search, settings)) {
     const sighting = await sight.at(place, place === state.box && reach > 0);
     const close = separation(sighting.box, state.box) < reach;
-    if (close && sighting.flag !== 'uncertain' && sighting.likeness >= regain) {
+    if (
+      close &&
+      sighting.flag !== 'uncertain' &&
+      sighting.likeness >= regain &&
+      sighting.score >= leastScore
+    ) {
       return { sighting, found: true };
     }
     if (sightings.push(sighting) === LOOKS) break;
@@ -73,9 +106,23 @@ export async function searchOnce(
   const { candidate } = search;
   search.candidate = undefined;
   if (sighting.likeness < recover - PROMISING) return { sighting, found: false };
-  const same = candidate && separation(sighting.box, candidate.box) < LONGEST_STEP;
-  const evidence = [...(same ? candidate.evidence : []), sighting.likeness];
-  if (evidence.length < 2 * PROBATION) search.candidate = { box: sighting.box, evidence };
-  const mean = evidence.slice(-PROBATION).reduce((sum, value) => sum + value) / PROBATION;
-  return { sighting, found: evidence.length >= PROBATION && mean >= recover };
+  const { box, likeness, score } = sighting;
+  const before =
+    candidate && separation(box, candidate.box) < LONGEST_STEP
+      ? candidate
+      : { likeness, score, frames: 0, since: search.seconds };
+  const frames = before.frames + 1;
+  const now = {
+    box,
+    likeness: before.likeness + (likeness - before.likeness) / frames,
+    score: before.score + (score - before.score) / frames,
+    frames,
+    since: before.since,
+  };
+  const served = Math.min(
+    now.frames / PROBATION.frames,
+    (search.seconds - now.since) / PROBATION.seconds,
+  );
+  if (served < 2) search.candidate = now;
+  return { sighting, found: served >= 1 && now.likeness >= recover && now.score >= leastScore };
 }

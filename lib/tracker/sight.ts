@@ -7,7 +7,8 @@ import { mix, withOffset } from './description.js';
 import { localise, summit, type Location, type Peak } from './localise.js';
 import { separation } from './motion.js';
 import { Patch } from './patch.js';
-import type { Description } from './state.js';
+import { noteRival, rivalAt } from './rivals.js';
+import type { State } from './state.js';
 
 /** What one look at a part of a frame found. */
 export interface Sighting {
@@ -15,6 +16,8 @@ export interface Sighting {
   flag: Location['flag'];
   /** In the frame's pixels. */
   box: Box;
+  /** As a share of the model's full score. */
+  score: number;
   /** Log-odds that this is the target: by its looks alone, and with its place counted too. */
   likeness: number;
   evidence: number;
@@ -28,6 +31,8 @@ const LONGEST_JUMP = 1.5;
 const SAME_OBJECT = 0.4;
 /** The lead in evidence that settles which of two objects is the target. */
 const CLEAR_LEAD = 1;
+/** What it costs a sighting to be where a known rival should be. */
+const KNOWN_RIVAL = 6;
 
 /** Looks for one target in one frame. */
 export class Sight {
@@ -35,7 +40,7 @@ export class Sight {
     private readonly appearance: Appearance,
     private readonly config: ModelConfig,
     private readonly frame: HeldFrame,
-    private readonly description: Description,
+    private readonly state: Pick<State, 'box' | 'description' | 'rivals'>,
     private readonly random: Random,
   ) {}
 
@@ -56,8 +61,9 @@ export class Sight {
       expected ? settings.motion.pull : 0,
     );
     if (flag === 'absent')
-      return { patch, flag, box: around, likeness: NOTHING, evidence: NOTHING };
+      return { patch, flag, box: around, score: 0, likeness: NOTHING, evidence: NOTHING };
 
+    const { rivals } = this.state;
     const examine = async (own: Peak): Promise<Sighting> => {
       const { x, y } = summit(scores, own);
       const guess = boxAround(
@@ -65,10 +71,14 @@ export class Sight {
         prior.width,
         prior.height,
       );
-      const { box, likeness } = await this.#examine(guess, own.score);
-      const jump = expected ? Math.min(separation(box, prior), LONGEST_JUMP) : 0;
-      const evidence = likeness + settings.evidence.jump * jump;
-      return { patch, flag, box: patch.boxInFrame(box), likeness, evidence };
+      const score = own.score / settings.evidence.fullScore;
+      const examined = await this.#examine(guess, score);
+      const seen = { box: patch.boxInFrame(examined.box), score };
+      const known = rivalAt(rivals, seen, expected ? around : this.state.box);
+      if (known) noteRival(rivals, seen);
+      const likeness = examined.likeness - (known ? KNOWN_RIVAL : 0);
+      const jump = expected ? Math.min(separation(seen.box, around), LONGEST_JUMP) : 0;
+      return { ...seen, patch, flag, likeness, evidence: likeness + settings.evidence.jump * jump };
     };
     const first = await examine(peak);
     // Only the dense head has an opinion of its own on which object is the target.
@@ -78,15 +88,15 @@ export class Sight {
     if (overlap(first.box, second.box) > SAME_OBJECT) {
       return { ...(lead > -CLEAR_LEAD ? first : second), flag: 'normal' };
     }
-    return {
-      ...(lead >= 0 ? first : second),
-      flag: Math.abs(lead) < CLEAR_LEAD ? 'uncertain' : 'hard',
-    };
+    const [best, other] = lead >= 0 ? [first, second] : [second, first];
+    if (Math.abs(lead) < CLEAR_LEAD) return { ...best, flag: 'uncertain' };
+    if (expected && best.evidence >= settings.needs.regain) noteRival(rivals, other);
+    return { ...best, flag: 'hard' };
   }
 
   async #examine(guess: Box, score: number): Promise<{ box: Box; likeness: number }> {
     const { evidence: weights, description: blend } = this.config.tracker;
-    const { given, recent, offset } = this.description;
+    const { given, recent, offset } = this.state.description;
     const estimate = await this.appearance.estimate(
       guess,
       mix(given, recent, blend.share),
@@ -95,7 +105,7 @@ export class Sight {
     const { quality = 0, match = 0 } = estimate ?? {};
     const likeness =
       weights.bias +
-      weights.score * Math.min(score / weights.fullScore, 1) +
+      weights.score * Math.min(score, 1) +
       weights.quality * quality +
       weights.match * Math.sqrt(match);
     return { box: estimate ? withOffset(estimate.box, offset) : guess, likeness };

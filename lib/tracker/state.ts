@@ -23,8 +23,16 @@ const search = z.object({
   seconds: z.number().min(0),
   /** How far the sweep of the frame has come, and where its present pass began. */
   sweep: z.object({ origin: pointSchema, near: count, far: count, passes: count }),
-  /** Something that may be the target, with its evidence in the frames since it was noticed. */
-  candidate: z.object({ box: boxSchema, evidence: z.array(z.number()) }).optional(),
+  /** Something that may be the target: its mean figures, and when it was noticed. */
+  candidate: z
+    .object({
+      box: boxSchema,
+      likeness: z.number(),
+      score: z.number(),
+      frames: count,
+      since: z.number(),
+    })
+    .optional(),
 });
 
 /** What the box head knows the target by. */
@@ -33,6 +41,14 @@ const description = z.object({
   recent: z.array(z.number()),
   /** How the given box differed from the head's own: shifts in sides, and logarithms of ratios. */
   offset: z.tuple([z.number(), z.number(), z.number(), z.number()]),
+});
+
+/** An object that was seen at the same time as the target, and so is not it. */
+const rival = z.object({
+  box: boxSchema,
+  velocity: pointSchema,
+  score: z.number(),
+  unseen: z.number(),
 });
 
 /** All that TypeScript knows of a target, as plain data. */
@@ -50,6 +66,9 @@ export const stateSchema = z.object({
   /** Pixels a second. */
   velocity: pointSchema,
   description,
+  /** The mean and the mean deviation of the target's score, lately, while it was in plain view. */
+  usual: z.object({ score: z.number(), deviation: z.number(), frames: count }),
+  rivals: z.array(rival),
   memory: z.object({
     weights: z.array(z.number().min(0)),
     first: count,
@@ -68,3 +87,4 @@ export const stateSchema = z.object({
 export type State = z.output<typeof stateSchema>;
 export type Search = z.output<typeof search>;
 export type Description = z.output<typeof description>;
+export type Rival = z.output<typeof rival>;

@@ -11,7 +11,8 @@ import { admit } from './memory.js';
 import { advance, coast, confine, follow, padded, predict, separation } from './motion.js';
 import { Patch } from './patch.js';
 import { objectAt } from './point.js';
-import { searchOnce, startSearch } from './search.js';
+import { advanceRivals } from './rivals.js';
+import { searchOnce, startSearch, usualAfter } from './search.js';
 import { Sight, type Sighting } from './sight.js';
 import { encodeSnapshot, type Snapshot } from './snapshot.js';
 import { learnFirstFrame } from './start.js';
@@ -68,18 +69,20 @@ export class Target {
       time: frame.time,
       frames: 0,
       velocity: STILL,
+      usual: { score: 0, deviation: 0, frames: 0 },
+      rivals: [],
       result: { box, status: 'tracking', confidence: 1, recoveries: 0 },
     };
   }
 
   update(frame: HeldFrame): Promise<TrackResult> {
     return this.#step(frame, (seconds) => {
-      const { description, search } = this.#state;
+      const { search } = this.#state;
       const sight = new Sight(
         this.#appearance,
         this.network.config,
         frame,
-        description,
+        this.#state,
         this.#random,
       );
       return search ? this.#search(search, sight, seconds) : this.#follow(sight, seconds);
@@ -92,6 +95,7 @@ export class Target {
       const followed = padded(box, frame);
       this.#takeUp(followed.box);
       state.inset = followed.inset;
+      state.rivals = [];
       const patch = Patch.around(state.box, this.#settings);
       await this.#appearance.look(frame, patch);
       const given = Array.from(await this.#appearance.describe(patch.boxInPatch(state.box)));
@@ -122,7 +126,9 @@ export class Target {
   #step(frame: HeldFrame, job: (seconds: number) => Promise<void>): Promise<TrackResult> {
     return this.turn(async () => {
       await this.#learning;
-      await job(advance(this.#state, frame));
+      const seconds = advance(this.#state, frame);
+      this.#state.rivals = advanceRivals(this.#state.rivals, seconds);
+      await job(seconds);
       return this.result;
     });
   }
@@ -143,7 +149,10 @@ export class Target {
     );
     follow(state, box, seconds, { velocity, size });
     const rivalled = flag === 'uncertain';
-    if (state.learning && !rivalled && evidence >= needs.learn) this.#learn(sighting);
+    if (!rivalled && evidence >= needs.learn) {
+      state.usual = usualAfter(state.usual, sighting.score);
+      if (state.learning) this.#learn(sighting);
+    }
     const status = rivalled || evidence < needs.claim ? 'uncertain' : 'tracking';
     this.#report(state.box, status, confidenceInSight(sighting));
   }

@@ -36,18 +36,21 @@ describe('on real video', () => {
 
   test('after a cut forward in time, the target is found elsewhere, unless recovery is off', async (context) => {
     const { frames, truth } = await realClip(context, 'uav123-bike1', 130);
-    // The cut also swaps the picture's halves, so that the target is far from where it was.
+    // The cut also rolls the picture to the left, so that the target is far from where it was.
     const kept = [...range(0, 20), ...range(60, 130)];
     const clip = kept.map((index, i) => {
-      const { data, width, stride } = frames[index];
-      const swapped = () =>
-        data.map((_, at) => data[at - (at % stride) + (((at % stride) + width / 2) % width)]);
-      return { ...frames[index], time: i / 10, data: i < 20 ? data : swapped() };
+      const { data } = frames[index];
+      const rolled = () =>
+        data.map((_, at) => {
+          const row = at < 1280 * 720 ? 1280 : 640;
+          return data[at - (at % row) + ((at + 0.3 * row) % row)];
+        });
+      return { ...frames[index], time: i / 10, data: i < 20 ? data : rolled() };
     });
-    expect(frames[0]).toMatchObject({ format: 'nv12', stride: 1280 });
+    expect(frames[0]).toMatchObject({ format: 'i420', stride: 1280 });
     const boxes = kept.map((index, i) => ({
       ...truth[index],
-      x: (truth[index].x + (i < 20 ? 0 : 640)) % 1280,
+      x: truth[index].x - (i < 20 ? 0 : 384),
     }));
     expectEndsOnTarget(await trackAll(opened.engine, clip, truth[0]), boxes, 1);
     const without = await trackAll(opened.engine, clip.slice(0, 50), truth[0], { recovery: false });
