@@ -22,9 +22,11 @@ const PROMISING = 2;
 const PROBATION = { frames: 3, seconds: 0.3 };
 /**
  * A lookalike has the target's looks but not quite its score. So what is taken up may fall short of
- * the usual score by this many deviations, at least by a little, and by more each second.
+ * the usual score only by this many deviations, or by a little. Once the search is no longer fresh,
+ * the target's own looks may have changed, and the allowance grows each second: fast, unless a
+ * lookalike has shown itself.
  */
-const SHORTFALL = { deviations: 2, least: 0.1, perSecond: 0.02 };
+const SHORTFALL = { deviations: 2, least: 0.1, growth: 0.15, waryGrowth: 0.02 };
 /** The most target sizes that a candidate moves between two frames. */
 const LONGEST_STEP = 1.5;
 
@@ -47,7 +49,13 @@ export function usualAfter(
 }
 
 export function startSearch(state: State): Search {
-  return { frames: 0, seconds: 0, sweep: startSweep(centreOf(state.box)) };
+  return { frames: 0, seconds: 0, wary: false, sweep: startSweep(centreOf(state.box)) };
+}
+
+function leastScoreOf({ usual }: State, { seconds, wary }: Search): number {
+  const { deviations, least, growth, waryGrowth } = SHORTFALL;
+  const grown = Math.max(seconds - FRESH, 0) * (wary ? waryGrowth : growth);
+  return usual.score - Math.max(deviations * usual.deviation, least) - grown;
 }
 
 /** The places to look at in this frame, the most deserving first. */
@@ -82,11 +90,7 @@ export async function searchOnce(
 ): Promise<{ sighting: Sighting; found: boolean }> {
   const { regain, recover } = settings.needs;
   const reach = search.seconds < FRESH ? CLOSE + WIDENING * search.seconds : 0;
-  const { score: usual, deviation } = state.usual;
-  const leastScore =
-    usual -
-    Math.max(SHORTFALL.deviations * deviation, SHORTFALL.least) -
-    SHORTFALL.perSecond * search.seconds;
+  const leastScore = leastScoreOf(state, search);
   const sightings: Sighting[] = [];
   for (const place of places(state, search, settings)) {
     const sighting = await sight.at(place, place === state.box && reach > 0);
@@ -124,5 +128,7 @@ export async function searchOnce(
     (search.seconds - now.since) / PROBATION.seconds,
   );
   if (served < 2) search.candidate = now;
-  return { sighting, found: served >= 1 && now.likeness >= recover && now.score >= leastScore };
+  const alike = served >= 1 && now.likeness >= recover;
+  search.wary ||= alike && search.seconds < FRESH;
+  return { sighting, found: alike && now.score >= leastScore };
 }

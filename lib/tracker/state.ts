@@ -21,6 +21,8 @@ const share = z.number().min(0).max(1);
 const search = z.object({
   frames: count,
   seconds: z.number().min(0),
+  /** Whether something had the target's looks, but not its score, soon after it vanished. */
+  wary: z.boolean(),
   /** How far the sweep of the frame has come, and where its present pass began. */
   sweep: z.object({ origin: pointSchema, near: count, far: count, passes: count }),
   /** Something that may be the target: its mean figures, and when it was noticed. */
