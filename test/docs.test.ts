@@ -9,17 +9,24 @@ import { packageRoot } from '../lib/support/files.js';
 const pages = [
   'README.md',
   'models/README.md',
-  ...(await readdir(join(packageRoot, 'docs'))).filter((n) => n.endsWith('.md')).map((n) => `docs/${n}`),
+  ...(await readdir(join(packageRoot, 'docs')))
+    .filter((n) => n.endsWith('.md'))
+    .map((n) => `docs/${n}`),
 ];
 const read = (page: string) => readFile(join(packageRoot, page), 'utf8');
 
 test.for(pages)('every link in %s leads to a file, and to a heading in it', async (page) => {
-  for (const [, file, anchor] of (await read(page)).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+  for (const [, file, anchor] of (await read(page)).matchAll(
+    /\]\((?!https?:)([^)#]*)#?([^)]*)\)/g,
+  )) {
     const path = file ? join(dirname(page), file) : page;
     expect(existsSync(join(packageRoot, path)), path).toBe(true);
     if (!anchor) continue;
     const headings = [...(await read(path)).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-      title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'),
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
     );
     expect(headings, path).toContain(anchor);
   }
@@ -30,7 +37,9 @@ test('the first example of the API page runs', async () => {
   const file = join(packageRoot, '.cache', 'api-example.mts');
   await mkdir(dirname(file), { recursive: true });
   await writeFile(file, code);
-  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', file], { cwd: packageRoot });
+  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', file], {
+    cwd: packageRoot,
+  });
   await rm(file);
   expect(stdout).toMatch(/^(tracking|uncertain|lost) [\d.]+ \{/);
 });
