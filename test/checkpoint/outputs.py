@@ -109,7 +109,7 @@ def write_outputs(config, tensors, path):
         "boxes": boxes,
         "described": boxes[0],
         "steps": torch.tensor([float(STEPS)]),
-        "sample": samples[0, 1].permute(1, 2, 0),
+        "sample": samples[0, 1],
         "fine": features.fine[1],
         "start": start,
         "change": learned - start,

@@ -102,7 +102,7 @@ const scenarios = {
       return process.memoryUsage.rss() / 2 ** 20;
     };
     const before = await rounds(200);
-    return (await rounds(800)) - before;
+    return (await rounds(5000)) - before;
   },
 };
 
