@@ -7,7 +7,7 @@ import { type FrameBuffer, type FrameMaker, type OnState, readVideo } from '../v
 import type { Dataset } from './datasets/open.js';
 import { invalid } from './files.js';
 import { withFrameSize } from './footage.js';
-import { sum } from './metrics/statistics.js';
+import { sum } from '../support/numbers.js';
 import {
   checkFolder,
   claimFolder,

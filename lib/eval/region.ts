@@ -1,5 +1,5 @@
 import { type Box, boxAround, type Point } from '../support/box.js';
-import { mean } from './metrics/statistics.js';
+import { mean } from '../support/numbers.js';
 import { readRows } from './rows.js';
 
 /** A row of an annotation or result file: `x, y, width, height`, or four corners' `x, y`. */

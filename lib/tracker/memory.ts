@@ -1,3 +1,5 @@
+import { sum } from '../support/numbers.js';
+
 /** The weights of a target's stored samples. The samples themselves stay in the engine. */
 export interface Memory {
   weights: number[];
@@ -13,10 +15,6 @@ export function startMemory(capacity: number, first: number): Memory {
   return { weights, first, used: first };
 }
 
-function total(weights: number[]): number {
-  return weights.reduce((sum, weight) => sum + weight, 0);
-}
-
 /**
  * Chooses a slot for a new sample and weighs it, so that older samples fade at `rate`. The first
  * frame's samples together keep at least `floor`.
@@ -30,10 +28,10 @@ export function admit(memory: Memory, rate: number, floor: number): number {
       : weights.indexOf(Math.min(...weights.slice(from)), from);
   weights[slot] = latest === undefined ? rate * (1 - rate) : weights[latest] / (1 - rate);
   memory.latest = slot;
-  const sum = total(weights);
-  memory.weights = weights.map((weight) => weight / sum);
-  if (total(memory.weights.slice(0, first)) < floor) {
-    const divisor = floor + total(memory.weights.slice(first));
+  const total = sum(weights);
+  memory.weights = weights.map((weight) => weight / total);
+  if (sum(memory.weights.slice(0, first)) < floor) {
+    const divisor = floor + sum(memory.weights.slice(first));
     memory.weights = memory.weights.map((weight, i) =>
       i < first ? floor / first : weight / divisor,
     );

@@ -1,7 +1,7 @@
 import { clamp, overlap } from '../../support/box.js';
 import { visibleBox } from '../sequence.js';
 import { type Run, type Status, STATUSES, type Trial } from './run.js';
-import { mean } from './statistics.js';
+import { mean } from '../../support/numbers.js';
 
 const BINS = 10;
 

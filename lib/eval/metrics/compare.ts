@@ -1,5 +1,6 @@
 import { type OnePassMetrics, type SequenceScore, SMALL_BELOW } from './one-pass.js';
-import { type Interval, mean, pairedInterval, sum } from './statistics.js';
+import { mean, sum } from '../../support/numbers.js';
+import { type Interval, pairedInterval } from './statistics.js';
 import { accuracyOf, eaoOf, robustnessOf, type VotMetrics } from './vot.js';
 
 export type Metrics = OnePassMetrics | VotMetrics;

@@ -1,7 +1,7 @@
 import { type Box, clamp, overlap } from '../../support/box.js';
 import type { FrameSize } from '../sequence.js';
 import type { Trial } from './run.js';
-import { mean } from './statistics.js';
+import { mean } from '../../support/numbers.js';
 
 /** GOT-10k's figures, pooled over frames, sequences and runs. */
 export interface PooledOverlap {

@@ -6,7 +6,8 @@ import { type Claims, claimsOf } from './claims.js';
 import { type Curves, curvesOf } from './curves.js';
 import { type PooledOverlap, pooledOverlap } from './got10k.js';
 import { checkTrials, framesPerSecond, type Trial } from './run.js';
-import { mean, meanCurve } from './statistics.js';
+import { mean } from '../../support/numbers.js';
+import { meanCurve } from './statistics.js';
 
 /** Pixels, of the median target size. */
 export const SMALL_BELOW = 32;

@@ -1,7 +1,7 @@
 import type { Box } from '../../support/box.js';
 import type { Region } from '../region.js';
 import type { Annotation } from '../sequence.js';
-import { sum } from './statistics.js';
+import { sum } from '../../support/numbers.js';
 
 export const STATUSES = ['tracking', 'uncertain', 'lost'] as const;
 export type Status = (typeof STATUSES)[number];

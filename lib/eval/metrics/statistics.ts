@@ -1,15 +1,7 @@
+import { mean } from '../../support/numbers.js';
 import { Random } from '../../support/random.js';
 
 const RESAMPLES = 2000;
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
-
-/** NaN when there are no values. */
-export function mean(values: readonly number[]): number {
-  return sum(values) / values.length;
-}
 
 export function meanCurve(curves: readonly number[][]): number[] {
   return curves[0].map((_, i) => mean(curves.map((curve) => curve[i])));

@@ -2,7 +2,7 @@ import { hasArea, regionOf } from '../region.js';
 import type { Annotation } from '../sequence.js';
 import { pixelOverlap } from './pixel-overlap.js';
 import { checkTrials, framesPerSecond, type Run, type Step, type Trial } from './run.js';
-import { mean, sum } from './statistics.js';
+import { mean, sum } from '../../support/numbers.js';
 
 /** Frames, from each start on, that accuracy leaves out. */
 const BURN_IN = 10;

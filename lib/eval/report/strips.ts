@@ -7,7 +7,7 @@ import type { OnProgress } from '../../support/progress.js';
 import { startTool } from '../../video/tool.js';
 import type { Dataset } from '../datasets/open.js';
 import { footageIfAny, frameSizeOf } from '../footage.js';
-import { sum } from '../metrics/statistics.js';
+import { sum } from '../../support/numbers.js';
 import { readRuns, type Score } from '../score.js';
 import { type Footage, type FrameSize, type Sequence, visibleBox } from '../sequence.js';
 
