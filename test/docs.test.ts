@@ -1,10 +1,13 @@
 import { execFile } from 'node:child_process';
-import { readdir, readFile, rm, writeFile, mkdir } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { packageRoot } from '../lib/support/files.js';
+import { addFiles, film, range, rows, squareAt } from './eval/fixtures.js';
+import { ffmpeg } from './support/files.js';
 
 const pages = [
   'README.md',
@@ -32,14 +35,41 @@ test.for(pages)('every link in %s leads to a file, and to a heading in it', asyn
   }
 });
 
-test('the first example of the API page runs', async () => {
-  const [, code] = /```ts\n(.*?)```/s.exec(await read('docs/api.md')) ?? [];
-  const file = join(packageRoot, '.cache', 'api-example.mts');
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, code);
-  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', file], {
-    cwd: packageRoot,
+describe('the examples', async () => {
+  const folder = join(packageRoot, '.cache', 'examples');
+  const run = (...args: string[]) => promisify(execFile)(process.execPath, args, { cwd: folder });
+  const examples = [];
+  for (const page of pages) {
+    for (const [i, [, code]] of [...(await read(page)).matchAll(/```ts\n(.*?)```/gs)].entries()) {
+      examples.push({ name: `${page.replace(/\W/g, '-')}-${i + 1}.mts`, code });
+    }
+  }
+
+  beforeAll(async () => {
+    await rm(folder, { recursive: true, force: true });
+    const truth = rows(range(5).map(squareAt));
+    addFiles(folder, {
+      ...Object.fromEntries(examples.map(({ name, code }) => [name, code])),
+      'tsconfig.json': JSON.stringify({
+        extends: '../../tsconfig.json',
+        compilerOptions: { incremental: false, tsBuildInfoFile: null, noUnusedLocals: false },
+        include: ['*.mts'],
+      }),
+      'UAV123/person1/groundtruth.txt': truth,
+      'results/DiMP50/person1.txt': truth,
+    });
+    film(join(folder, 'UAV123/person1/video.mp4'), 5);
+    ffmpeg('-f lavfi -i testsrc2=s=1280x720:d=0.2', [join(folder, 'flight.mp4')]);
+    return () => rm(folder, { recursive: true });
   });
-  await rm(file);
-  expect(stdout).toMatch(/^(tracking|uncertain|lost) [\d.]+ \{/);
+
+  test('compile in strict mode', async () => {
+    expect(examples.length).toBeGreaterThan(5);
+    const compiler = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+    expect((await run(compiler).catch((failure) => failure)).stdout).toBe('');
+  });
+
+  test.for(examples)('$name runs to its end', async ({ name }) => {
+    expect((await run('--import', 'tsx', name)).stderr).toBe('');
+  });
 });

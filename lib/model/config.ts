@@ -71,11 +71,14 @@ const tracker = z.strictObject({
       hard: positive,
       /** How far a target can plausibly move, as a share of half the score map. */
       reach: positive,
+      /** The cells within this many of the target's sides from a peak belong to it. */
+      neighbourhood: positive,
     })
-    .default({ treatment: 'none', lost: 0.25, rival: 0.8, hard: 0.5, reach: 0.8 }),
+    .default({ treatment: 'none', lost: 0.25, rival: 0.8, hard: 0.5, reach: 0.8, neighbourhood: 1.1 }),
   /**
    * Evidence that a sighting is the target, as log-odds: `bias` plus these weights of its score (up
-   * to `fullScore`), of the box head's quality and match, and of its distance from where it should be.
+   * to `fullScore`), of the box head's quality, of its signature's resemblance to the target's, and of
+   * its distance from where it should be.
    */
   evidence: z
     .strictObject({
@@ -83,10 +86,10 @@ const tracker = z.strictObject({
       score: z.number(),
       fullScore: positive,
       quality: z.number(),
-      match: z.number(),
+      resemblance: z.number(),
       jump: z.number(),
     })
-    .default({ bias: 0, score: 4, fullScore: 1, quality: 0, match: 0, jump: 0 }),
+    .default({ bias: 0, score: 4, fullScore: 1, quality: 0, resemblance: 0, jump: 0 }),
   /**
    * The evidence needed to keep following; to say `tracking`; to learn; to take the target up again
    * close to where it vanished; and to do so anywhere, held over several frames.

@@ -1,4 +1,4 @@
-import { webcrypto } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -34,9 +34,8 @@ const headerSchema = z.object({
   ranges: z.record(z.string(), z.tuple([z.number(), z.number()])).optional(),
 });
 
-export async function sha256(bytes: Uint8Array): Promise<string> {
-  const digest = await webcrypto.subtle.digest('SHA-256', bytes as Uint8Array<ArrayBuffer>);
-  return Buffer.from(digest).toString('hex');
+export function sha256(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex');
 }
 
 export function invalidModel(path: string, cause: unknown): KestrelError {
@@ -62,7 +61,7 @@ export async function readModelFile(model = 'default'): Promise<ReadModelFile> {
     for (const [name, { data }] of tensors) {
       if (!allFinite(data)) throw new Error(`${name} holds NaN or infinity`);
     }
-    return { config, ranges, tensors, path, fingerprint: (await sha256(bytes)).slice(0, 16) };
+    return { config, ranges, tensors, path, fingerprint: sha256(bytes).slice(0, 16) };
   } catch (error) {
     throw invalidModel(path, error);
   }

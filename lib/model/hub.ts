@@ -36,7 +36,7 @@ export async function cachedBackbone(
 ): Promise<Map<string, StoredTensor> | undefined> {
   const file = await readFile(cachePathOf(source)).catch(() => Buffer.alloc(0));
   const body = file.subarray(0, -DIGEST_LENGTH);
-  if ((await sha256(body)) !== file.subarray(-DIGEST_LENGTH).toString()) return undefined;
+  if (sha256(body) !== file.subarray(-DIGEST_LENGTH).toString()) return undefined;
   const { tensors, metadata } = parseSafetensors(body);
   return metadata.sha256 === source.sha256 ? tensors : undefined;
 }
@@ -56,8 +56,8 @@ async function pull(
 
   const url = `${hub}/${repository}/resolve/${revision}/${file}`;
   const bytes = await (from ? readFile(join(from, file)) : download(url, repository, onProgress))
-    .then(async (received) => {
-      if ((await sha256(received)) === source.sha256) return received;
+    .then((received) => {
+      if (sha256(received) === source.sha256) return received;
       throw new Error(`${file} does not have the expected SHA-256, ${source.sha256}`);
     })
     .catch(
@@ -76,7 +76,7 @@ async function pull(
     }
   }
   const body = serialiseSafetensors({ tensors, metadata: { sha256: source.sha256 } });
-  await writeAtomically(cachePathOf(source), [body, await sha256(body)]).catch(
+  await writeAtomically(cachePathOf(source), [body, sha256(body)]).catch(
     failure(`keep the backbone in ${kestrelHome()}`, 'Set KESTREL_HOME to a writable folder.'),
   );
   return parseSafetensors(body).tensors;

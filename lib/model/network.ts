@@ -56,19 +56,24 @@ export class Network {
     weights: Weights,
     form: FeatureForm,
   ): Promise<Network> {
-    const { learn, ...shared } = await buildGraphs(model.config, weights, form).catch((error) => {
+    let graphs;
+    try {
+      graphs = buildGraphs(model.config, weights, form);
+    } catch (error) {
       throw invalidModel(model.path, error);
-    });
+    }
+    // The small graphs are compiled on the engine's thread while this one builds the large one.
+    const { learn, ...shared } = graphs;
     const { config, fingerprint } = model;
     const network = new Network(
       runtime,
       config,
       fingerprint,
       form.precision,
-      await runtime.compile(learn),
+      await runtime.compile(await learn),
     );
     for (const [name, source] of Object.entries(shared)) {
-      network.run[name as SharedGraph] = { op: 'run', binding: await network.#bind(source) };
+      network.run[name as SharedGraph] = { op: 'run', binding: await network.#bind(await source) };
     }
     return network;
   }

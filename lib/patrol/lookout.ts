@@ -1,13 +1,13 @@
 import type { FrameInput } from '../engine/index.js';
-import type { Box, Point } from '../support/box.js';
-import type { TrackResult } from '../tracker/index.js';
+import { type Box, centreOf, type Point } from '../support/box.js';
+import type { TrackResult, UpdateOptions } from '../tracker/index.js';
 import type { Clock } from './clock.js';
 import type { FrameBuffer, Shot } from './frames.js';
 
 /** What the service needs of a tracker. */
 export interface TargetTracker {
   readonly result: TrackResult;
-  update(frame: FrameInput): Promise<TrackResult>;
+  update(frame: FrameInput, options: UpdateOptions): Promise<TrackResult>;
   close(): Promise<void>;
 }
 
@@ -20,6 +20,8 @@ export interface Pick {
   id: number;
   shot: Shot;
   target: Box | Point;
+  /** How the camera's own motion moved the scene at a pixel, if that is known. */
+  cameraShift(pixel: Point, from: Shot, to: Shot): Point | undefined;
 }
 
 /** Seconds of video that one update covers while catching up, unless the tracker is too slow. */
@@ -77,10 +79,11 @@ export class Lookout {
     const step = active.caughtUp ? Infinity : Math.max(CATCH_UP_STEP, 2 * active.took);
     const shot = this.frames.from(active.shot.arrived + step);
     if (!shot || shot === active.shot) return undefined;
+    const cameraShift = active.pick.cameraShift(centreOf(active.tracker.result.box), active.shot, shot);
     active.shot = shot;
     active.caughtUp ||= shot === this.frames.latest;
     const began = this.clock.now();
-    return active.tracker.update(shot.frame).then((result) => {
+    return active.tracker.update(shot.frame, { cameraShift }).then((result) => {
       active.took = this.clock.now() - began;
       if (active.caughtUp && pick === this.#pick) this.onResult(shot, result);
     });

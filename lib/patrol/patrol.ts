@@ -161,8 +161,10 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     }
     const checked = checkBoxOrPoint(target, shot.frame);
     const id = ++this.#picks;
-    this.#lookout.watch({ id, shot, target: checked });
-    this.#pursue(new Pursuit(id, this.#vehicle.telemetry, this.#clock, this.config), by);
+    const pursuit = new Pursuit(id, this.#vehicle.telemetry, this.#clock, this.config);
+    const cameraShift = pursuit.cameraShift.bind(pursuit);
+    this.#lookout.watch({ id, shot, target: checked, cameraShift });
+    this.#pursue(pursuit, by);
     this.#report('picked', by, `frame ${shot.id}`);
     return id;
   }

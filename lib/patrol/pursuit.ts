@@ -1,9 +1,11 @@
+import type { Point } from '../support/box.js';
 import type { TrackResult } from '../tracker/index.js';
 import type { Clock } from './clock.js';
 import type { Config } from './config.js';
 import type { GroundTrack } from './control/estimate.js';
 import { type Clearance, type Command, FollowController, STILL } from './control/follow.js';
 import { ZERO } from './control/geometry.js';
+import { sceneShift, type Viewpoint } from './control/ground.js';
 import type { Quarry } from './cycle.js';
 import type { Shot } from './frames.js';
 import type { Telemetry } from './mavlink/telemetry.js';
@@ -42,11 +44,8 @@ export class Pursuit implements Quarry {
     this.seen = shot.arrived;
     this.lastSeen = this.latest;
     this.ground = undefined;
-    const taken = shot.arrived - this.config.camera.latency;
-    const [then, now] = [this.telemetry.poseAt(taken), this.telemetry.poseAt(this.clock.now())];
+    const [{ then, lens }, now] = [this.#exposure(shot), this.telemetry.poseAt(this.clock.now())];
     if (!then || !now) return this.#controller.halt();
-    const { width, height } = shot.frame;
-    const lens = { width, height, fieldOfView: this.telemetry.fieldOfViewAt(taken) };
     const { command, target } = this.#controller.update(
       { box: result.box, lens, then, now },
       clearance,
@@ -60,5 +59,22 @@ export class Pursuit implements Quarry {
     if (pose?.motion) return this.#command;
     this.#controller.halt();
     return (this.#command = pose ? { ...this.#command, velocity: ZERO } : STILL);
+  }
+
+  /** How the camera's own motion moved the scene at a pixel, if the telemetry can say. */
+  cameraShift(pixel: Point, from: Shot, to: Shot): Point | undefined {
+    const [before, after] = [from, to].map((shot): Viewpoint | undefined => {
+      const { then, lens } = this.#exposure(shot);
+      return then?.motion && { lens, camera: then.camera, position: then.motion.position };
+    });
+    if (!before || !after || before.lens.width !== after.lens.width) return undefined;
+    return sceneShift(pixel, before, after, this.config);
+  }
+
+  /** The drone and its lens as a frame was taken. */
+  #exposure({ arrived, frame: { width, height } }: Shot) {
+    const taken = arrived - this.config.camera.latency;
+    const lens = { width, height, fieldOfView: this.telemetry.fieldOfViewAt(taken) };
+    return { then: this.telemetry.poseAt(taken), lens };
   }
 }

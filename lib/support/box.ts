@@ -40,3 +40,16 @@ export function overlap(a: Box, b: Box): number {
 export function clamp(value: number, lowest: number, highest: number): number {
   return Math.min(Math.max(value, lowest), highest);
 }
+
+/** The smallest box that holds two others. */
+export function hull(a: Box, b: Box): Box {
+  const [x, y] = [Math.min(a.x, b.x), Math.min(a.y, b.y)];
+  const right = Math.max(a.x + a.width, b.x + b.width);
+  return { x, y, width: right - x, height: Math.max(a.y + a.height, b.y + b.height) - y };
+}
+
+/** The way from one box's centre to another's. */
+export function travelBetween(from: Box, to: Box): Point {
+  const [p, q] = [centreOf(from), centreOf(to)];
+  return { x: q.x - p.x, y: q.y - p.y };
+}

@@ -10,6 +10,14 @@ import { vote } from './vote.js';
 export const LEARNED = ['samples', 'centres', 'filter'] as const;
 export type Learned = Record<(typeof LEARNED)[number], Float32Array>;
 
+/** What the network makes of the object in a box. */
+export interface Looks {
+  /** What the box head knows it by. */
+  description: Float32Array;
+  /** A unit vector that tells it from its lookalikes. The IoU-Net's is empty. */
+  signature: number[];
+}
+
 /**
  * What the engine keeps of one target, and every command that concerns it. All boxes are in the
  * pixels of the patch last looked at, and the caller holds the engine from that look onwards.
@@ -55,17 +63,19 @@ export class Appearance {
     return scores;
   }
 
-  /** What the box head will know the target by. */
-  async describe(box: Box): Promise<Float32Array> {
+  async describe(box: Box): Promise<Looks> {
     const { run, tensors } = this.network;
     const window = this.#windowFor(box);
-    const [description] = await this.#submit(
+    const outputs = tensors.signature
+      ? [tensors.description, tensors.signature]
+      : [tensors.description];
+    const [description, signature = []] = await this.#submit(
       ...window.choose,
       { op: 'write', to: tensors.box, values: valuesOf(shifted(box, window.corner, -1)) },
       run.describe,
-      { op: 'read', from: tensors.description },
+      ...outputs.map((from): Command => ({ op: 'read', from })),
     );
-    return description;
+    return { description, signature: Array.from(signature) };
   }
 
   blankDescription(): Float32Array {

@@ -27,6 +27,14 @@ export interface TrackOptions {
   recovery?: boolean;
 }
 
+export interface UpdateOptions {
+  /**
+   * The pixels by which the camera's own motion has moved the scene near the target since the last
+   * call. Given on every call, it lets the tracker rule out whoever is where the target cannot be.
+   */
+  cameraShift?: Point;
+}
+
 export const engineOptions = z.strictObject({
   model: z.string().min(1).optional(),
   backend: z.enum(['auto', 'tensorrt', 'cpu']).optional(),
@@ -48,6 +56,9 @@ export const trackOptions = z.strictObject({
 }) satisfies z.ZodType<TrackOptions>;
 
 export const pointSchema = z.object({ x: z.number(), y: z.number() });
+export const updateOptions = z.strictObject({
+  cameraShift: z.object({ x: z.number().min(-1e6).max(1e6), y: z.number().min(-1e6).max(1e6) }).optional(),
+}) satisfies z.ZodType<UpdateOptions>;
 /** Other keys, such as a detector's score, are ignored. */
 export const boxSchema = pointSchema.extend({
   width: z.number().positive(),

@@ -1,4 +1,4 @@
-import type { Sighting } from './sight.js';
+import type { Choice } from './follow.js';
 import type { Search } from './state.js';
 
 // Both curves are logistic fits to whether the reported box overlapped the truth, for the shipped
@@ -8,11 +8,11 @@ function chance(logOdds: number): number {
   return 1 / (1 + Math.exp(-logOdds));
 }
 
-export function confidenceInSight({ evidence, flag }: Sighting): number {
-  return chance(0.1 + 0.8 * evidence - (flag === 'uncertain' ? 0.8 : 0));
+export function confidenceInSight({ evidence, view }: Pick<Choice, 'evidence' | 'view'>): number {
+  return chance(0.1 + 0.8 * evidence - (view === 'rivalled' ? 0.8 : 0));
 }
 
 /** A guess is worth less the longer the search has gone on, up to three seconds. */
-export function confidenceInSearch({ seconds }: Search, { likeness }: Sighting): number {
+export function confidenceInSearch({ seconds }: Search, likeness: number): number {
   return chance(0.1 + 0.3 * likeness - Math.min(seconds, 3));
 }

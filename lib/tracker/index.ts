@@ -1,4 +1,4 @@
-export type { EngineOptions, TrackOptions } from './arguments.js';
+export type { EngineOptions, TrackOptions, UpdateOptions } from './arguments.js';
 export { Engine, type EngineInfo } from './engine.js';
 export type { Status, TrackResult } from './state.js';
 export type { Tracker } from './tracker.js';

@@ -15,8 +15,6 @@ export interface Location {
   rival: Peak;
 }
 
-/** The cells within this many target sizes of a peak belong to it. */
-const NEIGHBOURHOOD = 1.1;
 /** In cells, which is about one target size. */
 const PULL_RADIUS = 3;
 
@@ -67,8 +65,8 @@ export function localise(
   const peak = { ...best, score: windowed(best.x, best.y) };
 
   const within = (i: number, centre: number, length: number): boolean =>
-    i >= roundToEven(centre - NEIGHBOURHOOD * length) &&
-    i < roundToEven(centre + NEIGHBOURHOOD * length + 1);
+    i >= roundToEven(centre - settings.neighbourhood * length) &&
+    i < roundToEven(centre + settings.neighbourhood * length + 1);
   const rival = highest(side, (x, y) =>
     within(x, peak.x, size.width) && within(y, peak.y, size.height) ? 0 : scores[y * side + x],
   );
@@ -98,4 +96,12 @@ export function summit(scores: Float32Array, { x, y }: Point): Point {
     return bend > 0 ? clamp((after - before) / (2 * bend), -0.5, 0.5) : 0;
   };
   return { x: x + shift(x, 1), y: y + shift(y, side) };
+}
+
+/** The highest score in the four cells around a place. */
+export function scoreNear(scores: Float32Array, { x, y }: Point): number {
+  const side = Math.sqrt(scores.length);
+  const around = (at: number): number[] =>
+    [Math.floor(at), Math.ceil(at)].map((cell) => clamp(cell, 0, side - 1));
+  return Math.max(...around(y).flatMap((row) => around(x).map((i) => scores[row * side + i])));
 }

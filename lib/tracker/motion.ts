@@ -1,4 +1,4 @@
-import { boxAround, centreOf, clamp, sizeOf, type Box } from '../support/box.js';
+import { boxAround, centreOf, clamp, shifted, sizeOf, travelBetween, type Box, type Point } from '../support/box.js';
 import { MOST_OVERSIZE } from './arguments.js';
 import type { Extent } from './patch.js';
 import type { State } from './state.js';
@@ -9,7 +9,11 @@ const NOMINAL_STEP = 1 / 20;
 const SHORTEST_SIDE = 2;
 const [SHORTEST_GIVEN, MOST_ASPECT] = [6, 5];
 /** The seconds over which a velocity that is not measured again fades. */
-const FADE = 2;
+const FADE = { steady: 6, shaky: 2 };
+/** Under a steady camera, the seconds over which velocity is averaged. */
+const SETTLING = 0.4;
+export const STILL: Point = { x: 0, y: 0 };
+const T: any = ((globalThis as any).T ??= {});
 
 /** Moves the state's clock to a frame, and its pixels to that frame's size. Returns the seconds passed. */
 export function advance(state: State, frame: Extent & { time?: number }): number {
@@ -28,10 +32,28 @@ export function advance(state: State, frame: Extent & { time?: number }): number
     };
     state.velocity = { x: velocity.x * across, y: velocity.y * down };
     state.frame = { width, height };
+    state.usual.width *= across;
+    state.usual.height *= down;
     state.rivals = [];
-    if (state.search) state.search.candidate = undefined;
+    if (state.search) Object.assign(state.search, { candidate: undefined, place: state.box });
   }
   return passed > 0 ? clamp(passed, 1e-3, 1e6) : NOMINAL_STEP;
+}
+
+/** Carries all that the state knows of places along with the scene, as the camera moved it. */
+export function pan(state: State, shift: Point | undefined): void {
+  const { search } = state;
+  state.steady = shift !== undefined && (state.steady || !search);
+  if (!shift) return;
+  state.box = shifted(state.box, shift);
+  for (const rival of state.rivals) rival.box = shifted(rival.box, shift);
+  if (!search) return;
+  const { sweep, candidate } = search;
+  sweep.origin = { x: sweep.origin.x + shift.x, y: sweep.origin.y + shift.y };
+  search.place = shifted(search.place, shift);
+  if (!candidate) return;
+  candidate.box = shifted(candidate.box, shift);
+  candidate.first = shifted(candidate.first, shift);
 }
 
 /** The box with sides that a tracker can work with, and some of it within the frame. */
@@ -57,48 +79,54 @@ export function padded(given: Box, frame: Extent): Pick<State, 'box' | 'inset'> 
   return { box: confine(boxAround(centreOf(given), width, height), frame), inset };
 }
 
-/** The seconds' worth of the present velocity that are covered in `seconds`, as it fades. */
-function travel(seconds: number): number {
-  return -FADE * Math.expm1(-seconds / FADE);
+/** The share of a velocity that has faded after some seconds, and the seconds' worth of it covered. */
+function fading({ steady }: State, seconds: number): { lost: number; travel: number } {
+  const fade = steady ? FADE.steady : FADE.shaky;
+  const lost = -Math.expm1(-seconds / fade);
+  return { lost, travel: fade * lost };
 }
 
 /** Where the target would be after some seconds at its velocity, which fades with time. */
-export function predict({ box, velocity, frame }: State, seconds: number): Box {
-  const span = travel(seconds);
-  return confine({ ...box, x: box.x + velocity.x * span, y: box.y + velocity.y * span }, frame);
+export function predict(state: State, seconds: number): Box {
+  return confine(shifted(state.box, state.velocity, fading(state, seconds).travel), state.frame);
 }
 
 /** Moves on without a sight of the target. */
 export function coast(state: State, seconds: number): void {
-  const kept = Math.exp(-seconds / FADE);
+  const kept = 1 - fading(state, seconds).lost;
   state.box = predict(state, seconds);
   state.velocity = { x: state.velocity.x * kept, y: state.velocity.y * kept };
 }
 
-/** Moves to where the target was seen. The gains are the shares of the surprise that are believed. */
-export function follow(
+/**
+ * Moves to where the target was seen. The gains are the shares of the surprise that are believed.
+ * Returns the change of velocity.
+ */
+export function moveTo(
   state: State,
   seen: Box,
   seconds: number,
   gains: { velocity: number; size: number },
-): void {
-  const { box, velocity, frame } = state;
-  const [from, to] = [centreOf(box), centreOf(seen)];
+): Point {
+  const { box, velocity, frame, steady } = state;
   const grow = (now: number, next: number): number => now * (next / now) ** gains.size;
   state.box = confine(
-    boxAround(to, grow(box.width, seen.width), grow(box.height, seen.height)),
+    boxAround(centreOf(seen), grow(box.width, seen.width), grow(box.height, seen.height)),
     frame,
   );
+  // The first measurements have no earlier ones to be weighed against.
+  const calm = steady ? Math.min(seconds / (T.set ?? SETTLING) / 0.4, 1) : 1;
+  const gain = gains.velocity * Math.max(calm, (T.early ?? 2) / ++state.measured);
   // Frames that arrive in a burst have times too close together to measure a speed by.
-  const span = Math.max(travel(seconds), 1 / 240);
-  state.velocity = {
-    x: velocity.x + gains.velocity * ((to.x - from.x) / span - velocity.x),
-    y: velocity.y + gains.velocity * ((to.y - from.y) / span - velocity.y),
-  };
+  const span = Math.max(fading(state, seconds).travel, 1 / 240);
+  const { x, y } = travelBetween(box, seen);
+  const change = { x: gain * (x / span - velocity.x), y: gain * (y / span - velocity.y) };
+  state.velocity = { x: velocity.x + change.x, y: velocity.y + change.y };
+  return change;
 }
 
 /** The distance between two boxes' centres, in sizes of the second. */
 export function separation(a: Box, b: Box): number {
-  const [p, q] = [centreOf(a), centreOf(b)];
-  return Math.hypot(p.x - q.x, p.y - q.y) / sizeOf(b);
+  const { x, y } = travelBetween(a, b);
+  return Math.hypot(x, y) / sizeOf(b);
 }

@@ -18,8 +18,8 @@ export async function objectAt(point: Point, start: Start): Promise<Box> {
       await appearance.look(frame, patch);
       // Told nothing, the head boxes whatever object is there; told of that, it does better.
       const rough = await appearance.estimate(square, appearance.blankDescription(), random);
-      const fine =
-        rough && (await appearance.estimate(square, await appearance.describe(rough.box), random));
+      const looks = rough && (await appearance.describe(rough.box));
+      const fine = looks && (await appearance.estimate(square, looks.description, random));
       if (fine)
         found.push({
           box: patch.boxInFrame(fine.box),

@@ -6,8 +6,6 @@ export interface Estimate {
   box: Box;
   /** The box head's opinion of the box: higher is better. */
   quality: number;
-  /** The chance that the object is the described one. Only the dense head says. */
-  match?: number;
 }
 
 /** Runs the IoU-Net on candidate boxes. */

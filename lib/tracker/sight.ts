@@ -2,112 +2,103 @@ import type { HeldFrame } from '../engine/index.js';
 import { SCORE_STRIDE, type ModelConfig } from '../model/index.js';
 import { boxAround, centreOf, overlap, type Box } from '../support/box.js';
 import type { Random } from '../support/random.js';
-import type { Appearance } from './appearance.js';
+import type { Appearance, Looks } from './appearance.js';
 import { mix, withOffset } from './description.js';
-import { localise, summit, type Location, type Peak } from './localise.js';
-import { separation } from './motion.js';
+import { resemblance } from './gallery.js';
+import { localise, scoreNear, summit, type Location, type Peak } from './localise.js';
 import { Patch } from './patch.js';
-import { noteRival, rivalAt } from './rivals.js';
 import type { State } from './state.js';
+const T: any = ((globalThis as any).T ??= {});
 
-/** What one look at a part of a frame found. */
-export interface Sighting {
-  patch: Patch;
-  flag: Location['flag'];
+/** An object that may be the target. */
+export interface Sighting extends Looks {
   /** In the frame's pixels. */
   box: Box;
-  /** As a share of the model's full score. */
-  score: number;
-  /** Log-odds that this is the target: by its looks alone, and with its place counted too. */
+  /** Of its signature to the target's. */
+  resemblance: number;
+  /** Log-odds, by its looks alone, that this is the target. */
   likeness: number;
-  evidence: number;
 }
 
-/** The evidence where no peak is high enough to examine. */
-const NOTHING = -6;
-/** Jumps count against a sighting up to this many target sizes. */
-const LONGEST_JUMP = 1.5;
+/** One look at a part of a frame. */
+export interface Look {
+  patch: Patch;
+  flag: Location['flag'];
+  /** Up to two different objects, the higher peak's first. */
+  found: Sighting[];
+  /** The object at a box in the frame. It can be asked for until the next look. */
+  at(box: Box): Promise<Sighting>;
+}
+
+/** The likeness where no peak is high enough to examine. */
+export const NOTHING = -8;
 /** Two boxes that overlap by this much are of one object. */
 const SAME_OBJECT = 0.4;
-/** The lead in evidence that settles which of two objects is the target. */
-const CLEAR_LEAD = 1;
-/** What it costs a sighting to be where a known rival should be. */
-const KNOWN_RIVAL = 6;
+/** The lead in log-odds that settles which of two is the better. */
+export const CLEAR_LEAD = 1;
+const UNDESCRIBED: Looks = { description: new Float32Array(), signature: [] };
 
-/** Looks for one target in one frame. */
+/** Looks for one target in one frame, and judges what it finds by looks alone. */
 export class Sight {
   constructor(
     private readonly appearance: Appearance,
     private readonly config: ModelConfig,
     private readonly frame: HeldFrame,
-    private readonly state: Pick<State, 'box' | 'description' | 'rivals'>,
+    private readonly state: Pick<State, 'description' | 'gallery'>,
     private readonly random: Random,
   ) {}
 
   /** Searches around a box. If the target is `expected` there, peaks far from it count for less. */
-  async at(around: Box, expected: boolean): Promise<Sighting> {
+  async look(around: Box, expected: boolean): Promise<Look> {
     const { tracker: settings, box: head } = this.config;
     const centred = Patch.around(around, settings);
     const patch = settings.border === 'inside' ? centred.inside(this.frame) : centred;
     const scores = await this.appearance.look(this.frame, patch);
 
     const prior = patch.boxInPatch(around);
-    const centre = centreOf(prior);
-    const { flag, peak, rival } = localise(
-      scores,
-      { x: centre.x / SCORE_STRIDE, y: centre.y / SCORE_STRIDE },
-      { width: prior.width / SCORE_STRIDE, height: prior.height / SCORE_STRIDE },
-      settings.peaks,
-      expected ? settings.motion.pull : 0,
-    );
-    if (flag === 'absent')
-      return { patch, flag, box: around, score: 0, likeness: NOTHING, evidence: NOTHING };
-
-    const { rivals } = this.state;
-    const examine = async (own: Peak): Promise<Sighting> => {
-      const { x, y } = summit(scores, own);
-      const guess = boxAround(
-        { x: x * SCORE_STRIDE, y: y * SCORE_STRIDE },
-        prior.width,
-        prior.height,
-      );
-      const score = own.score / settings.evidence.fullScore;
-      const examined = await this.#examine(guess, score);
-      const seen = { box: patch.boxInFrame(examined.box), score };
-      const known = rivalAt(rivals, seen, expected ? around : this.state.box);
-      if (known) noteRival(rivals, seen);
-      const likeness = examined.likeness - (known ? KNOWN_RIVAL : 0);
-      const jump = expected ? Math.min(separation(seen.box, around), LONGEST_JUMP) : 0;
-      return { ...seen, patch, flag, likeness, evidence: likeness + settings.evidence.jump * jump };
+    const cellOf = (box: Box) => {
+      const { x, y } = centreOf(box);
+      return { x: x / SCORE_STRIDE, y: y / SCORE_STRIDE };
     };
-    const first = await examine(peak);
+    const size = { width: prior.width / SCORE_STRIDE, height: prior.height / SCORE_STRIDE };
+    const pull = expected ? settings.motion.pull : 0;
+    const { flag, peak, rival } = localise(scores, cellOf(prior), size, settings.peaks, pull);
+    const at = (box: Box): Promise<Sighting> => {
+      const guess = patch.boxInPatch(box);
+      return this.#examine(patch, guess, scoreNear(scores, cellOf(guess)));
+    };
+    const atPeak = (own: Peak): Promise<Sighting> => {
+      const { x, y } = summit(scores, own);
+      const place = { x: x * SCORE_STRIDE, y: y * SCORE_STRIDE };
+      return this.#examine(patch, boxAround(place, prior.width, prior.height), own.score);
+    };
+
+    if (flag === 'absent') return { patch, flag, found: [], at };
+    const first = await atPeak(peak);
     // Only the dense head has an opinion of its own on which object is the target.
-    if (flag === 'normal' || head !== 'dense') return first;
-    const second = await examine(rival);
-    const lead = first.evidence - second.evidence;
-    if (overlap(first.box, second.box) > SAME_OBJECT) {
-      return { ...(lead > -CLEAR_LEAD ? first : second), flag: 'normal' };
+    if (flag === 'normal' || head !== 'dense') return { patch, flag, found: [first], at };
+    const second = await atPeak(rival);
+    if (overlap(first.box, second.box) <= SAME_OBJECT) {
+      return { patch, flag: 'hard', found: [first, second], at };
     }
-    const [best, other] = lead >= 0 ? [first, second] : [second, first];
-    if (Math.abs(lead) < CLEAR_LEAD) return { ...best, flag: 'uncertain' };
-    if (expected && best.evidence >= settings.needs.regain) noteRival(rivals, other);
-    return { ...best, flag: 'hard' };
+    const better = second.likeness > first.likeness + CLEAR_LEAD ? second : first;
+    return { patch, flag: 'normal', found: [better], at };
   }
 
-  async #examine(guess: Box, score: number): Promise<{ box: Box; likeness: number }> {
-    const { evidence: weights, description: blend } = this.config.tracker;
-    const { given, recent, offset } = this.state.description;
-    const estimate = await this.appearance.estimate(
-      guess,
-      mix(given, recent, blend.share),
-      this.random,
-    );
-    const { quality = 0, match = 0 } = estimate ?? {};
+  async #examine(patch: Patch, guess: Box, score: number): Promise<Sighting> {
+    const { appearance, config, state } = this;
+    const { evidence: weights, description: blend } = config.tracker;
+    const { given, recent, offset } = state.description;
+    const estimate = await appearance.estimate(guess, mix(given, recent, blend.share), this.random);
+    const box = estimate ? withOffset(estimate.box, offset) : guess;
+    const looks = config.box === 'dense' ? await appearance.describe(box) : UNDESCRIBED;
+    const alike = resemblance(state.gallery, looks.signature);
     const likeness =
       weights.bias +
-      weights.score * Math.min(score, 1) +
-      weights.quality * quality +
-      weights.match * Math.sqrt(match);
-    return { box: estimate ? withOffset(estimate.box, offset) : guess, likeness };
+      weights.score * Math.min(score / weights.fullScore, 1) +
+      weights.quality * (estimate?.quality ?? 0) +
+      weights.resemblance * alike;
+    T.note?.({ score, quality: estimate?.quality, match: alike, likeness, box: patch.boxInFrame(box) });
+    return { ...looks, box: patch.boxInFrame(box), resemblance: alike, likeness };
   }
 }

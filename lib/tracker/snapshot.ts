@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { z } from 'zod';
 import { parseSafetensors, serialiseSafetensors, type Network } from '../model/index.js';
 import { KestrelError, messageOf } from '../support/errors.js';
 import { validate } from '../support/validate.js';
@@ -7,8 +8,11 @@ import { stateSchema, type State } from './state.js';
 
 const FORMAT_VERSION = '1';
 
+const storedSchema = stateSchema.extend({ random: z.int().min(0) });
+
 export interface Snapshot {
-  state: State;
+  /** With the random generator's. */
+  state: State & { random: number };
   learned: Learned;
 }
 
@@ -52,7 +56,7 @@ export function decodeSnapshot(bytes: Uint8Array, network: Network): Snapshot {
     );
     const learned = { samples, centres, filter };
     if (metadata.checksum !== checksum(metadata.state, learned)) throw new Error('it is damaged');
-    return { state: validate('state', stateSchema, JSON.parse(metadata.state)), learned };
+    return { state: validate('state', storedSchema, JSON.parse(metadata.state)), learned };
   } catch (cause) {
     throw new KestrelError('SNAPSHOT_INVALID', `cannot restore the snapshot: ${messageOf(cause)}`, {
       cause,

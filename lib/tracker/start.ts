@@ -3,9 +3,10 @@ import type { HeldFrame } from '../engine/index.js';
 import type { ModelConfig } from '../model/index.js';
 import { shifted, type Box } from '../support/box.js';
 import type { Random } from '../support/random.js';
-import type { Appearance } from './appearance.js';
+import type { Appearance, Looks } from './appearance.js';
 import { AUGMENTATIONS, firstViews } from './augment.js';
 import { offsetOf } from './description.js';
+import { startGallery } from './gallery.js';
 import { startMemory } from './memory.js';
 import { Patch } from './patch.js';
 import type { State } from './state.js';
@@ -26,7 +27,7 @@ export interface Start {
 export async function learnFirstFrame(
   box: Box,
   { frame, appearance, config, random, turn }: Start,
-): Promise<Pick<State, 'description' | 'memory'>> {
+): Promise<Pick<State, 'description' | 'gallery' | 'memory'>> {
   const settings = config.tracker;
   const patch = Patch.around(box, settings);
   const centred = patch.boxInPatch(box);
@@ -34,25 +35,29 @@ export async function learnFirstFrame(
   const views = firstViews(patch, augmentation, random);
   const count = views.length + augmentation.dropouts;
   const pairs: { given: Box; drawn: Box }[] = [];
-  let given: number[] = [];
+  const looks: Looks[] = [];
   for (const [slot, view] of views.entries()) {
     await turn(async () => {
       const own = shifted(centred, view.shift);
       await appearance.look(frame, view);
       await appearance.seed(slot, own, 1 / count);
+      if (slot === 0 || (config.box === 'dense' && slot >= PLAIN_VIEWS)) {
+        looks.push(await appearance.describe(own));
+      }
       if (slot === 0) {
-        given = Array.from(await appearance.describe(own));
         for (let extra = views.length; extra < count; extra++) {
           await appearance.seed(extra, own, 1 / count, random);
         }
       }
       if (config.box === 'dense' && slot < PLAIN_VIEWS) {
-        const estimate = await appearance.estimate(own, given, random);
+        const estimate = await appearance.estimate(own, looks[0].description, random);
         if (estimate) pairs.push({ given: own, drawn: estimate.box });
       }
     });
   }
   const memory = startMemory(settings.memory.capacity, count);
   await appearance.learn(memory.weights, settings.steps.first);
-  return { memory, description: { given, recent: given, offset: offsetOf(pairs) } };
+  const given = Array.from(looks[0].description);
+  const description = { given, recent: given, offset: offsetOf(pairs) };
+  return { memory, description, gallery: startGallery(looks.map(({ signature }) => signature)) };
 }

@@ -17,20 +17,27 @@ export interface TrackResult {
 const count = z.int().min(0);
 const share = z.number().min(0).max(1);
 
+/** How far a sweep of the frame has come, and where its present pass began. */
+const sweep = z.object({ origin: pointSchema, near: count, far: count, passes: count });
+
 /** The hunt for a target that is out of sight. */
 const search = z.object({
   frames: count,
   seconds: z.number().min(0),
-  /** Whether something had the target's looks, but not its score, soon after it vanished. */
+  /** Whether the target was in plain view in the frame before it vanished. */
+  sudden: z.boolean(),
+  /** Whether something came close to the target's looks soon after it vanished. */
   wary: z.boolean(),
-  /** How far the sweep of the frame has come, and where its present pass began. */
-  sweep: z.object({ origin: pointSchema, near: count, far: count, passes: count }),
-  /** Something that may be the target: its mean figures, and when it was noticed. */
+  /** Where the target vanished, and its sizes a second then. */
+  place: boxSchema,
+  speed: z.number().min(0),
+  sweep,
+  /** Something that may be the target: its mean likeness, and where and when it was noticed. */
   candidate: z
     .object({
       box: boxSchema,
+      first: boxSchema,
       likeness: z.number(),
-      score: z.number(),
       frames: count,
       since: z.number(),
     })
@@ -45,22 +52,49 @@ const description = z.object({
   offset: z.tuple([z.number(), z.number(), z.number(), z.number()]),
 });
 
-/** An object that was seen at the same time as the target, and so is not it. */
+/** The signatures of the ways that the target has looked. The first `given` are never dropped. */
+const gallery = z.object({
+  kept: z.array(z.array(z.number())),
+  given: count,
+  recent: z.array(z.number()),
+});
+
+/** Means over the last frames in which the target was in plain view. */
+const usual = z.object({
+  frames: count,
+  likeness: z.number(),
+  /** The mean deviation of that likeness. */
+  deviation: z.number(),
+  /** The error of the predicted place, in target sizes. */
+  jump: z.number(),
+  width: z.number().positive(),
+  height: z.number().positive(),
+});
+
+/** An object that was seen beside the target, or where that could not be, and so is not it. */
 const rival = z.object({
   box: boxSchema,
   velocity: pointSchema,
-  score: z.number(),
+  signature: z.array(z.number()),
+  likeness: z.number(),
+  /** Seconds since it was seen, and over which its velocity has been measured. */
   unseen: z.number(),
+  watched: z.number(),
+  /** Whether the search has looked for it since it was last seen. */
+  sought: z.boolean(),
 });
 
 /** All that TypeScript knows of a target, as plain data. */
 export const stateSchema = z.object({
   learning: z.boolean(),
   recovery: z.boolean(),
-  random: count,
   frame: z.object({ width: z.int().positive(), height: z.int().positive() }),
   time: z.number().optional(),
   frames: count,
+  /** The frames over which the velocity has been measured. */
+  measured: count,
+  /** Whether the camera's motion has been known since the target was last seen. */
+  steady: z.boolean(),
   /** Where the target was last seen or, during a search, where it would be by now. */
   box: boxSchema,
   /** The shares of that box's sides that are reported, where the given box had to be padded. */
@@ -68,8 +102,8 @@ export const stateSchema = z.object({
   /** Pixels a second. */
   velocity: pointSchema,
   description,
-  /** The mean and the mean deviation of the target's score, lately, while it was in plain view. */
-  usual: z.object({ score: z.number(), deviation: z.number(), frames: count }),
+  gallery,
+  usual,
   rivals: z.array(rival),
   memory: z.object({
     weights: z.array(z.number().min(0)),
@@ -78,6 +112,8 @@ export const stateSchema = z.object({
     latest: count.optional(),
   }),
   search: search.optional(),
+  /** The seconds `left` in which a rival may still turn out to be the target. */
+  trial: z.object({ left: z.number(), sweep }).optional(),
   result: z.object({
     box: boxSchema,
     status: z.enum(['tracking', 'uncertain', 'lost']),
@@ -89,4 +125,6 @@ export const stateSchema = z.object({
 export type State = z.output<typeof stateSchema>;
 export type Search = z.output<typeof search>;
 export type Description = z.output<typeof description>;
+export type Gallery = z.output<typeof gallery>;
+export type Usual = z.output<typeof usual>;
 export type Rival = z.output<typeof rival>;

@@ -4,6 +4,8 @@ import type { Search } from './state.js';
 
 type Sweep = Search['sweep'];
 
+/** A sweep's patches are this share of their side apart, so that a target is whole in one. */
+export const PITCH = 0.7;
 /** The places in the ring of a square spiral that is next to its centre. */
 const FIRST_RING = 8;
 
@@ -40,17 +42,18 @@ export function nextNear(
 }
 
 /**
- * The next place in a pass outwards over the whole frame. Nothing at the end of a pass; the next
- * one starts from `centre`.
+ * The next place in a pass outwards over the whole frame, or up to a `radius`. Nothing at the end
+ * of a pass; the next one starts from `centre`.
  */
 export function nextFar(
   sweep: Sweep,
   centre: Point,
   pitch: number,
   frame: Extent,
+  radius = Infinity,
 ): Point | undefined {
   const { x, y } = sweep.origin;
-  const rings = Math.max(x, y, frame.width - x, frame.height - y) / pitch + 0.5;
+  const rings = Math.min(Math.max(x, y, frame.width - x, frame.height - y), radius) / pitch + 0.5;
   while (spiral(sweep.far).ring < rings) {
     const place = placeOf(sweep.far++, sweep.origin, pitch, frame);
     if (place) return place;

@@ -1,21 +1,25 @@
 import type { LimitFunction } from 'p-limit';
 import type { HeldFrame } from '../engine/index.js';
 import type { Network, TrackerSettings } from '../model/index.js';
-import { boxAround, centreOf, clamp, type Box, type Point } from '../support/box.js';
+import { boxAround, centreOf, clamp, overlap, travelBetween, type Box, type Point } from '../support/box.js';
 import { Random } from '../support/random.js';
 import { Appearance } from './appearance.js';
 import type { TrackOptions } from './arguments.js';
 import { confidenceInSight, confidenceInSearch } from './confidence.js';
 import { mix, offsetOf } from './description.js';
+import { choose } from './follow.js';
+import { keep, renewed, startGallery } from './gallery.js';
 import { admit } from './memory.js';
-import { advance, coast, confine, follow, padded, predict, separation } from './motion.js';
+import { advance, coast, confine, moveTo, padded, pan, predict, separation, STILL } from './motion.js';
 import { Patch } from './patch.js';
 import { objectAt } from './point.js';
-import { advanceRivals } from './rivals.js';
-import { searchOnce, startSearch, usualAfter } from './search.js';
-import { Sight, type Sighting } from './sight.js';
+import { advanceRivals, carryRivals, noteRival } from './rivals.js';
+import { searchOnce, startSearch } from './search.js';
+import { NOTHING, Sight, type Sighting } from './sight.js';
 import { encodeSnapshot, type Snapshot } from './snapshot.js';
 import { learnFirstFrame } from './start.js';
+import { judgeTrial, lookAround, startTrial } from './trial.js';
+import { isWhole, madeWhole, startUsual, usualAfter } from './usual.js';
 import type { Search, State, Status, TrackResult } from './state.js';
 
 /** A correction weighs as much as some ten ordinary samples, and is learned at once. */
@@ -24,7 +28,9 @@ const [CORRECTION_RATE, CORRECTION_STEPS] = [0.15, 4];
 const SURE = 5;
 /** A target is `uncertain` for the frame in which it vanishes and the next, and `lost` from then on. */
 const GRACE_FRAMES = 1;
-const STILL = { x: 0, y: 0 };
+/** The confidence from which a target counts as in plain view. */
+const PLAIN_VIEW = 0.9;
+const T: any = ((globalThis as any).T ??= {});
 
 /** One target's state machine: following, or searching. The caller makes one call at a time. */
 export class Target {
@@ -64,19 +70,20 @@ export class Target {
       ...followed,
       learning: options.learning,
       recovery: options.recovery,
-      random: random.state,
       frame: { width: frame.width, height: frame.height },
       time: frame.time,
       frames: 0,
+      measured: 0,
       velocity: STILL,
-      usual: { score: 0, deviation: 0, frames: 0 },
+      steady: false,
+      usual: startUsual(followed.box),
       rivals: [],
       result: { box, status: 'tracking', confidence: 1, recoveries: 0 },
     };
   }
 
-  update(frame: HeldFrame): Promise<TrackResult> {
-    return this.#step(frame, (seconds) => {
+  update(frame: HeldFrame, cameraShift?: Point): Promise<TrackResult> {
+    return this.#step(frame, cameraShift, (seconds) => {
       const { search } = this.#state;
       const sight = new Sight(
         this.#appearance,
@@ -85,20 +92,32 @@ export class Target {
         this.#state,
         this.#random,
       );
-      return search ? this.#search(search, sight, seconds) : this.#follow(sight, seconds);
+      if (!search) return this.#follow(sight, seconds);
+      search.frames++;
+      search.seconds += seconds;
+      coast(this.#state, seconds);
+      return this.#search(search, sight);
     });
   }
 
   correct(frame: HeldFrame, box: Box): Promise<TrackResult> {
-    return this.#step(frame, async () => {
+    return this.#step(frame, undefined, async () => {
       const state = this.#state;
       const followed = padded(box, frame);
+      const strayed = !state.search && overlap(state.box, followed.box) === 0;
       this.#takeUp(followed.box);
       state.inset = followed.inset;
       state.rivals = [];
       const patch = Patch.around(state.box, this.#settings);
       await this.#appearance.look(frame, patch);
-      const given = Array.from(await this.#appearance.describe(patch.boxInPatch(state.box)));
+      const looks = await this.#appearance.describe(patch.boxInPatch(state.box));
+      const given = Array.from(looks.description);
+      // A tracker that had strayed has learned the looks of something else.
+      if (strayed) state.gallery = startGallery(state.gallery.kept.slice(0, state.gallery.given));
+      keep(state.gallery, looks.signature);
+      state.gallery.recent = looks.signature;
+      state.trial = undefined;
+      state.usual = { ...state.usual, width: state.box.width, height: state.box.height };
       state.description = { given, recent: given, offset: offsetOf([]) };
       await this.#remember(patch, CORRECTION_RATE, CORRECTION_STEPS);
       this.#report(state.box, 'tracking', 1);
@@ -112,9 +131,9 @@ export class Target {
     return encodeSnapshot({ state, learned: await this.#appearance.read() }, this.network);
   }
 
-  async restore({ state, learned }: Snapshot): Promise<void> {
+  async restore({ state: { random, ...state }, learned }: Snapshot): Promise<void> {
     this.#state = state;
-    this.#random = new Random(state.random);
+    this.#random = new Random(random);
     await this.#appearance.write(learned);
   }
 
@@ -123,11 +142,12 @@ export class Target {
     this.#appearance.close();
   }
 
-  #step(frame: HeldFrame, job: (seconds: number) => Promise<void>): Promise<TrackResult> {
+  #step(frame: HeldFrame, shift: Point | undefined, job: (seconds: number) => Promise<void>): Promise<TrackResult> {
     return this.turn(async () => {
       await this.#learning;
       const seconds = advance(this.#state, frame);
-      this.#state.rivals = advanceRivals(this.#state.rivals, seconds);
+      pan(this.#state, shift);
+      this.#state.rivals = advanceRivals(this.#state.rivals, seconds, this.#state.steady);
       await job(seconds);
       return this.result;
     });
@@ -136,64 +156,79 @@ export class Target {
   async #follow(sight: Sight, seconds: number): Promise<void> {
     const state = this.#state;
     const { needs, motion } = this.#settings;
-    const sighting = await sight.at(predict(state, seconds), true);
-    const { flag, evidence, box } = sighting;
-    if (evidence < needs.keep) {
-      state.search = startSearch(state);
+    const expected = predict(state, seconds);
+    if (state.recovery) await lookAround(state, sight, expected, this.#settings);
+    const look = await sight.look(expected, true);
+    const choice = await choose(look, expected, state, this.#settings);
+    const { target, evidence, view, others } = choice;
+    T.choice?.(choice, state);
+    if (!target || evidence < needs.keep) {
       coast(state, seconds);
-      return this.#report(state.box, 'uncertain', confidenceInSearch(state.search, sighting));
+      state.box = madeWhole(state.box, state.usual);
+      state.search = startSearch(state, state.result.confidence >= PLAIN_VIEW);
+      return this.#search(state.search, sight, evidence);
     }
-    const trust = clamp((evidence - needs.keep) / SURE, 0, 1);
+    const learnable = view === 'clear' || view === 'beside';
+    const trust = learnable ? clamp((evidence - needs.keep) / SURE, 0, 1) : 0;
     const [velocity, size] = [motion.velocity, motion.size].map(
       ([low, high]) => low + trust * (high - low),
     );
-    follow(state, box, seconds, { velocity, size });
-    const rivalled = flag === 'uncertain';
-    if (!rivalled && evidence >= needs.learn) {
-      state.usual = usualAfter(state.usual, sighting.score);
-      if (state.learning) this.#learn(sighting);
+    // As a target slides under cover, the centre of what shows slows down although it does not.
+    const whole = isWhole(target.box, state.usual);
+    const gains = { velocity: whole || !state.steady ? velocity : 0, size };
+    const change = moveTo(state, target.box, seconds, gains);
+    if (!state.steady || view === 'merged') {
+      carryRivals(state.rivals, travelBetween(expected, target.box), change);
     }
-    const status = rivalled || evidence < needs.claim ? 'uncertain' : 'tracking';
-    this.#report(state.box, status, confidenceInSight(sighting));
+    for (const { seen, rival } of others) {
+      noteRival(state.rivals, seen, state.steady ? STILL : state.velocity, rival);
+    }
+    if (learnable && evidence >= needs.learn) {
+      state.usual = usualAfter(state.usual, target, separation(target.box, expected));
+      state.gallery.recent = renewed(state.gallery.recent, target.signature);
+      if (state.learning && (whole || T.gw) && !state.trial) keep(state.gallery, target.signature);
+      if (state.learning && (whole || !state.steady)) this.#learn(look.patch, target, view === 'beside');
+    }
+    if (learnable) judgeTrial(state, seconds);
+    else startTrial(state);
+    const status = view === 'rivalled' || evidence < needs.claim ? 'uncertain' : 'tracking';
+    this.#report(state.box, status, confidenceInSight(choice));
   }
 
-  async #search(search: Search, sight: Sight, seconds: number): Promise<void> {
+  /** `earlier` is the evidence of a look that this frame has already had. */
+  async #search(search: Search, sight: Sight, earlier = NOTHING): Promise<void> {
     const state = this.#state;
-    search.frames++;
-    search.seconds += seconds;
-    coast(state, seconds);
     const { sighting, found } = await searchOnce(state, search, sight, this.#settings);
-    const seen = confine(sighting.box, state.frame);
+    const seen = confine(sighting?.box ?? state.box, state.frame);
+    const evidence = Math.max(sighting?.likeness ?? NOTHING, earlier);
     if (found) {
       this.#takeUp(seen);
-      return this.#report(seen, 'tracking', confidenceInSight(sighting));
+      if (sighting) state.gallery.recent = sighting.signature;
+      startTrial(state);
+      return this.#report(seen, 'tracking', confidenceInSight({ evidence, view: 'clear' }));
     }
     const status = search.frames > GRACE_FRAMES ? 'lost' : 'uncertain';
-    this.#report(search.candidate ? seen : state.box, status, confidenceInSearch(search, sighting));
+    this.#report(search.candidate ? seen : state.box, status, confidenceInSearch(search, evidence));
   }
 
   /** Follows the target from a box. The old velocity holds only if it led there. */
   #takeUp(box: Box): void {
     const state = this.#state;
-    if (separation(box, state.box) > 1) state.velocity = STILL;
+    if (separation(box, state.box) > 1) Object.assign(state, { velocity: STILL, measured: 0 });
+    state.rivals = state.rivals.filter((rival) => rival.unseen === 0 || !overlap(rival.box, box));
     state.box = box;
     state.search = undefined;
   }
 
   /** Queues the learning, which runs while the caller has the result. */
-  #learn({ patch, flag }: Sighting): void {
+  #learn(patch: Patch, { description: now }: Sighting, hard: boolean): void {
     const { memory, steps, description: renewal } = this.#settings;
-    const { description, box, frames } = this.#state;
-    const renew = async (): Promise<void> => {
-      const now = await this.#appearance.describe(patch.boxInPatch(box));
-      description.recent = mix(description.recent, now, renewal.rate);
-    };
-    this.#learning = Promise.all([
-      renewal.rate > 0 && renew(),
-      flag === 'hard'
+    const { description, frames } = this.#state;
+    if (now.length > 0) description.recent = mix(description.recent, now, renewal.rate);
+    this.#learning =
+      hard
         ? this.#remember(patch, memory.hardRate, steps.hard)
-        : this.#remember(patch, memory.rate, frames % steps.period === 0 ? steps.periodic : 0),
-    ]);
+        : this.#remember(patch, memory.rate, frames % steps.period === 0 ? steps.periodic : 0);
     // A failure is reported by the next call, which awaits this.
     this.#learning.catch(() => undefined);
   }

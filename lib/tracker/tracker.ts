@@ -1,7 +1,8 @@
 import type { FrameInput, HeldFrame, Runtime } from '../engine/index.js';
 import type { Box } from '../support/box.js';
 import { KestrelError } from '../support/errors.js';
-import { checkBox } from './arguments.js';
+import { validate } from '../support/validate.js';
+import { checkBox, updateOptions, type UpdateOptions } from './arguments.js';
 import type { TrackResult } from './state.js';
 import type { Target } from './target.js';
 
@@ -40,8 +41,8 @@ export class Tracker {
   }
 
   /** Finds the target in the next frame. */
-  update(frame: FrameInput): Promise<TrackResult> {
-    return this.#alone(() => withFrame(this.#runtime, frame, (held) => this.#target.update(held)));
+  update(frame: FrameInput, options: UpdateOptions = {}): Promise<TrackResult> {
+    return this.#alone(() => withFrame(this.#runtime, frame, (held) => this.#target.update(held, validate('options', updateOptions, options).cameraShift)));
   }
 
   /** Says where the target really is, as a detector or an operator saw it. Keeps what was learned. */

@@ -11,13 +11,13 @@ const QUALITY_POWER = 3;
  * by its nearness and its own expected IoU.
  */
 export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
-  const cells = votes.length / 6;
+  const cells = votes.length / 5;
   const side = Math.sqrt(cells);
   const centre = centreOf(guess);
   const [spreadX, spreadY] = [guess.width, guess.height].map((length) =>
     Math.max(SPREAD * length, DENSE_STRIDE),
   );
-  let [left, top, right, bottom, quality, match, sum] = [0, 0, 0, 0, 0, 0, 0];
+  let [left, top, right, bottom, quality, sum] = [0, 0, 0, 0, 0, 0];
   for (let cell = 0; cell < cells; cell++) {
     const x = ((cell % side) + 0.5) * DENSE_STRIDE;
     const y = (Math.floor(cell / side) + 0.5) * DENSE_STRIDE;
@@ -30,7 +30,6 @@ export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
     right += weight * (x + votes[2 * cells + cell]);
     bottom += weight * (y + votes[3 * cells + cell]);
     quality += weight * expected;
-    match += weight * votes[5 * cells + cell];
     sum += weight;
   }
   const box = {
@@ -40,6 +39,6 @@ export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
     height: (bottom - top) / sum,
   };
   return box.width > 1 && box.height > 1
-    ? { box, quality: quality / sum, match: match / sum }
+    ? { box, quality: quality / sum }
     : undefined;
 }

@@ -63,7 +63,7 @@ export class Gstreamer implements Program {
       if (!caps.width) return undefined;
       this.#layout = layoutOf(caps);
       const [frames, seconds] = (caps.framerate ?? '0/1').split('/').map(Number);
-      this.info.frameRate = frames / seconds || undefined;
+      this.info.frameRate = (seconds && frames / seconds) || undefined;
     } else if (this.#layout && (match = BUFFER.exec(line))) {
       const seconds = match.slice(1).reduce((sum, part) => sum * 60 + Number(part), 0);
       return { layout: this.#layout, seconds: Number.isFinite(seconds) ? seconds : undefined };

@@ -50,8 +50,8 @@ class Feed:
         self.checks = open_batches(root, without, recipe, self.groups, True) if team.leads else None
 
     def prepare(self, examples: Examples) -> Batch | Examples:
-        pixels, boxes = examples.to(self.team.device)
-        return Batch(self.frozen(pixels), boxes) if self.frozen else Examples(pixels, boxes)
+        pixels, *labels = examples.to(self.team.device)
+        return Batch(self.frozen(pixels), *labels) if self.frozen else Examples(pixels, *labels)
 
     def held_out(self) -> list[Batch | Examples]:
         checks = self.checks

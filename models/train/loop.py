@@ -102,7 +102,7 @@ class Trainer:
         if isinstance(features, Projection) and not start:
             backbone = feed.frozen or model.feature_extractor.frozen(self.dtype)
             examples = (feed.data[index].to(team.device) for index in range(WHITENING_BATCHES))
-            features.whiten(join([Batch(backbone(x), boxes) for x, boxes in examples]).maps)
+            features.whiten(join([Batch(backbone(x), *labels) for x, *labels in examples]).maps)
         if team.leads:
             self.out.mkdir(parents=True, exist_ok=True)
             write_model(model, self.out / "untrained.safetensors")

@@ -7,7 +7,7 @@ import { layerCosts, totalOf } from '../../lib/model/info.js';
 import { serialiseSafetensors } from '../../lib/model/safetensors.js';
 import { kestrel } from '../support/cli.js';
 import { vectors } from '../support/graphs.js';
-import { ffmpeg, scratch } from '../video/support.js';
+import { ffmpeg, scratch } from '../support/files.js';
 
 const at = scratch();
 const model = (...args: string[]) =>
@@ -41,7 +41,7 @@ test('pull takes a backbone from a folder if its checksum is right, and keeps it
     repository: 'a/b',
     revision: 'c',
     file: 'weights',
-    sha256: await sha256(backbone),
+    sha256: sha256(backbone),
     prefix: 'feature_extractor.',
   };
   await writeModelFile(at('heads'), {

@@ -14,7 +14,7 @@ from train.network.model import Model
 from train.recipe import Widths
 
 STEPS = 3
-WINDOW = 18
+WINDOW = 16
 
 
 def build(config, tensors):
@@ -60,10 +60,12 @@ def entropy_steps(module, config, filters, samples, boxes):
     return filters
 
 
-def dense_outputs(head, features, boxes):
+def dense_outputs(model, features, boxes):
     """The head reads a window of the fused map, here one that is off centre."""
-    left, top = (features.fine.shape[2] - WINDOW) // 2 + torch.tensor([1, -2])
+    head = model.box_head
+    left, top = (features.fine.shape[2] - WINDOW) // 2 + torch.tensor([1, -1])
     fine = features.fine[:, :, top : top + WINDOW, left : left + WINDOW]
+    looks = features.looks[:1, :, top : top + WINDOW, left : left + WINDOW]
     box = boxes[:1] - STRIDE * torch.tensor([left, top, 0, 0])
     embedding = head.embedding(fine)
     description = head.template(embedding[:1], box)
@@ -73,13 +75,14 @@ def dense_outputs(head, features, boxes):
         "corner": torch.tensor([left, top]).float(),
         "described": box,
         "description": description,
+        "signature": model.identity(looks, box[None]),
         "reach": torch.cat([centres - corners[0, :2], corners[0, 2:] - centres]),
         "chances": logits.sigmoid(),
     }
 
 
 def iou_outputs(net, features, boxes):
-    _, fine, coarse = features
+    fine, coarse = features.fine, features.coarse
     description = net.describe(fine[:1], coarse[:1], boxes[:1])
     candidates = (boxes[1] + 3 * torch.randn(1, 10, 4)).requires_grad_()
     quality = net(fine[1:], coarse[1:], description, candidates)
@@ -116,7 +119,7 @@ def write_outputs(config, tensors, path):
         "scores": correlate(samples[:, 1:], learned),
     }
     if config["box"] == "dense":
-        outputs |= dense_outputs(model.box_head, features, boxes)
+        outputs |= dense_outputs(model, features, boxes)
     else:
         outputs |= iou_outputs(model.bb_regressor, features, boxes)
     save_file({name: value.detach().clone().contiguous() for name, value in outputs.items()}, path)

@@ -6,7 +6,7 @@ import { kestrel } from '../support/cli.js';
 import { needPython, python } from '../support/python.js';
 import { need } from '../support/shared.js';
 import { expectParity } from './parity.js';
-import { scratch } from '../video/support.js';
+import { scratch } from '../support/files.js';
 
 const at = scratch();
 

@@ -46,6 +46,7 @@ async function engineOutputs({ runtime, tensors, run, learn, config }: Network, 
       write(tensors.box, given.described),
       run.describe,
     );
+    if (tensors.signature) found.signature ??= await read(tensors.signature);
   }
   const binding = learn.bind({ ...memory, filter: tensors.filter, next: tensors.next });
   const steps = Array.from({ length: given.steps[0] }, (): Command[] => [

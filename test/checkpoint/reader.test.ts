@@ -5,7 +5,7 @@ import { importCheckpoint, parseCheckpoint } from '../../lib/model/checkpoint/in
 import { identify } from '../../lib/model/checkpoint/kinds.js';
 import { Call, Unpickler } from '../../lib/model/checkpoint/pickle.js';
 import { vectors } from '../support/graphs.js';
-import { scratch } from '../video/support.js';
+import { scratch } from '../support/files.js';
 
 const at = scratch();
 const fileOf = (container: string) =>

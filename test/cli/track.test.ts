@@ -10,7 +10,8 @@ import { COLOURS } from '../../lib/video/overlay.js';
 import { kestrel, startKestrel } from '../support/cli.js';
 import { need } from '../support/shared.js';
 import { httpCamera } from '../video/servers.js';
-import { colourError, ffmpeg, readAll, scratch, upTo } from '../video/support.js';
+import { ffmpeg, scratch } from '../support/files.js';
+import { colourError, readAll, upTo } from '../video/support.js';
 
 const at = scratch();
 const [clip, long] = [at('-my 100% clip.mp4'), at('long.mp4')];

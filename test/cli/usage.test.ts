@@ -5,7 +5,8 @@ import { expect, test } from 'vitest';
 import { integer, parseBox, parsePoint } from '../../lib/cli/options.js';
 import { packageRoot } from '../../lib/support/files.js';
 import { kestrel } from '../support/cli.js';
-import { counting, ffmpeg, scratch } from '../video/support.js';
+import { ffmpeg, scratch } from '../support/files.js';
+import { counting } from '../video/support.js';
 
 const at = scratch();
 

@@ -34,7 +34,7 @@ describe('the backbone cache', async () => {
     revision: 'main',
     file: 'w.safetensors',
     prefix: 'net.',
-    sha256: await sha256(file),
+    sha256: sha256(file),
   };
   const model = {
     ...shipped,
@@ -87,7 +87,7 @@ describe('the backbone cache', async () => {
     const path = cachePathOf(source);
     const good = await readFile(path);
     const altered = Buffer.from(good).fill(7, good.length - 66, good.length - 65);
-    const foreign = Buffer.concat([file, Buffer.from(await sha256(file))]);
+    const foreign = Buffer.concat([file, Buffer.from(sha256(file))]);
     for (const bad of [good.subarray(0, 50), altered, foreign, '']) {
       await writeFile(path, bad);
       expect(await load()).toEqual([1, 2, 3]);

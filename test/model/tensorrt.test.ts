@@ -22,7 +22,8 @@ const OPERATORS = `Abs Add AveragePool Cast Clip Concat Conv ConvTranspose Dequa
 const model = await readModelFile();
 const weights = await loadWeights(model);
 const signed = { precision: 'int8', form: 'signed', ranges: model.ranges ?? {} } as const;
-const graphs = await buildGraphs(model.config, weights, signed);
+const sources = await Promise.all(Object.values(buildGraphs(model.config, weights, signed)));
+const graphs = Object.fromEntries(sources.map((source) => [source.name, source]));
 
 test('every graph keeps to opset 13, the listed operators and constant convolution weights', async () => {
   const iou = vectors('iou_net').weights;
@@ -37,7 +38,7 @@ test('every graph keeps to opset 13, the listed operators and constant convoluti
     ...{ normaliseLabel: true, labelThreshold: 0, labelShrink: 0, uniformWeight: 0 },
   };
   const others = [
-    (await buildGraphs(model.config, weights, { precision: 'fp16' })).features,
+    await buildGraphs(model.config, weights, { precision: 'fp16' }).features,
     await iouDescribeGraph(iou, maps),
     await refineGraph(iou, maps),
     await learnGraph(
@@ -89,7 +90,7 @@ test('the signed INT8 graph keeps the Q/DQ rules of TensorRT 8.5', () => {
 });
 
 test('without VNNI the weights fit in 7 bits', async () => {
-  const { features } = await buildGraphs(model.config, weights, { ...signed, form: 7 });
+  const features = await buildGraphs(model.config, weights, { ...signed, form: 7 }).features;
   const stored = [...readOnnx(features.onnx).constants.values()].filter(
     (t) => t.dataType === DataType.INT8,
   );

@@ -46,6 +46,9 @@ describe('misuse', () => {
       /frame\.data/,
     );
     await expect(tracker.update({ ...second, stride: 100 })).rejects.toThrow(/frame\.stride/);
+    await expect(tracker.update(second, { cameraShift: { x: NaN, y: 0 } })).rejects.toThrow(
+      /options\.cameraShift\.x/,
+    );
     expect(await tracker.update(second)).toEqual(expected[1]);
     await tracker.close();
   });

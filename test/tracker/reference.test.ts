@@ -28,7 +28,7 @@ for (const given of vectorCases('localisation')) {
       new Float32Array(given.scores.flat()),
       { x, y },
       size,
-      settings,
+      { ...settings, neighbourhood: 1.1 },
     );
     expect(FLAGS[flag]).toBe(given.flag);
     expectClose([(peak.y - middle) * cell, (peak.x - middle) * cell], given.translation);

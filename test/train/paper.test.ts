@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { readModelFile } from '../../lib/model/index.js';
 import { packageRoot } from '../../lib/support/files.js';
 import { expectParity, parityErrors } from '../checkpoint/parity.js';
-import { scratch } from '../video/support.js';
+import { scratch } from '../support/files.js';
 import { kestrel } from '../support/cli.js';
 import { needPython, python, pythonEnvironment } from '../support/python.js';
 

@@ -1,8 +1,12 @@
+import cv2
 import numpy as np
 import pytest
 from footage import FRAMES, HIDDEN
 from train.data.clips import choose_frames, crop
+from train.data.figure import figure
+from train.data.paint import Paint
 from train.data.videos import Videos
+from train.data.warp import place
 from train.recipe import Views
 
 ODDS = {"got10k": 1, "lasot": 0.25}
@@ -71,3 +75,16 @@ def test_a_crop_keeps_the_box_on_the_object(size):
     assert mass.sum() == pytest.approx(w * h, rel=0.02)
     centre = np.array([mass.sum(0) @ places, mass.sum(1) @ places]) / mass.sum()
     assert centre == pytest.approx([x + w / 2, y + h / 2], abs=0.2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_paint_changes_an_object_and_spares_the_background_in_its_box(seed):
+    image, random = np.full((200, 200, 3), (60, 140, 60), np.uint8), np.random.default_rng(seed)
+    cv2.circle(image, (100, 100), 30, (200, 40, 40), -1)
+    placed = place(image, (70, 70, 60, 60), 128, 60, (64, 64), np.eye(2), random)
+    red, green = placed.pixels[..., 0] > 190, placed.pixels[..., 0] < 65
+    mask = figure(placed)
+    in_box = np.maximum(np.abs(placed.u), np.abs(placed.v)) < 1
+    assert mask[red].mean() > 0.9 and mask[green & in_box].mean() < 0.35
+    change = np.abs(Paint(False, random).on(placed).pixels.astype(int) - placed.pixels).max(2)
+    assert change[red].max() > 25 and np.quantile(change[green], 0.9) == 0

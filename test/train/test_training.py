@@ -7,6 +7,7 @@ import torch
 from train.feed import Feed
 from train.files import load_start, read_model, write_model
 from train.loop import Trainer
+from train.losses.identity import identity_losses
 from train.losses.iou import NARROW, iou_of, kl_loss, mixture_proposals, rough_proposals
 from train.network.model import Model
 from train.recipe import load_recipe
@@ -56,7 +57,8 @@ def test_the_recipes_for_photographs_train_the_heads_alone(tiny, footage, tmp_pa
     after = train(recipe, source.parent, tmp_path)
     before = read_model(tmp_path / "untrained.safetensors")[1]
     changed = {key.split(".")[0] for key in after if not after[key].equal(before[key])}
-    assert changed == {"pyramid", "classifier", "bb_regressor" if name == "iou" else "box_head"}
+    heads = {"bb_regressor"} if name == "iou" else {"box_head", "identity"}
+    assert changed == {"pyramid", "classifier", *heads}
 
 
 def test_a_model_without_a_pyramid_starts_a_run_unchanged(tiny, tmp_path):
@@ -119,3 +121,20 @@ def test_rough_proposals_overlap_even_a_thin_target():
     truth = torch.tensor([[100.0, 100, 60, 50], [100, 100, 200, 6]])
     iou = iou_of(rough_proposals(truth, 500), truth)
     assert 0.1 < iou.min() < 0.2 and iou.max() > 0.9
+
+
+def test_signatures_must_tell_an_object_from_its_repainted_twin():
+    boxes = 10 + 20 * torch.rand(2, 3, 4)
+    repainted = torch.tensor([[False, False, True], [False, False, False]])
+
+    def figures(objects):
+        def head(_maps, tried):
+            signatures = torch.eye(8)[objects][:, None].repeat(1, tried.shape[1], 1)
+            signatures[:, -1] = torch.eye(8)[7]
+            return signatures
+
+        return identity_losses(head, None, boxes, repainted)
+
+    right, fooled = figures([0, 0, 1, 2, 2, 2]), figures([0, 0, 0, 2, 2, 2])
+    assert right["told apart"] == 1 and fooled["told apart"] == pytest.approx(0.75)
+    assert right["identity loss"] < 0.02 < 0.1 < fooled["identity loss"]

@@ -5,17 +5,8 @@ import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Runtime } from '../../lib/engine/index.js';
 import { syncOption } from '../../lib/video/ffmpeg-setup.js';
 import { readVideo } from '../../lib/video/index.js';
-import {
-  colourError,
-  counting,
-  decoders,
-  ffmpeg,
-  frameMaker,
-  numberOf,
-  readAll,
-  scratch,
-  upTo,
-} from './support.js';
+import { ffmpeg, scratch } from '../support/files.js';
+import { colourError, counting, decoders, frameMaker, numberOf, readAll, upTo } from './support.js';
 
 const at = scratch();
 const clip = at('clip.mp4');

@@ -4,17 +4,8 @@ import { inspect } from 'node:util';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { readVideo } from '../../lib/video/index.js';
 import { need } from '../support/shared.js';
-import {
-  colourError,
-  counting,
-  decoders,
-  ffmpeg,
-  frameMaker,
-  numberOf,
-  readAll,
-  scratch,
-  upTo,
-} from './support.js';
+import { ffmpeg, scratch } from '../support/files.js';
+import { colourError, counting, decoders, frameMaker, numberOf, readAll, upTo } from './support.js';
 
 const at = scratch();
 const installed = spawnSync('gst-inspect-1.0', ['avidemux']).status === 0;

@@ -1,7 +1,8 @@
 import { copyFileSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { colourError, counting, ffmpeg, numberOf, readAll, scratch, upTo } from './support.js';
+import { ffmpeg, scratch } from '../support/files.js';
+import { colourError, counting, numberOf, readAll, upTo } from './support.js';
 
 const at = scratch();
 beforeAll(() => {

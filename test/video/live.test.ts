@@ -4,16 +4,8 @@ import { inspect } from 'node:util';
 import { afterEach, expect, test, vi } from 'vitest';
 import { readVideo } from '../../lib/video/index.js';
 import { httpCamera, listen, rtspCamera, serialOf } from './servers.js';
-import {
-  counting,
-  decoders,
-  ffmpeg,
-  frameMaker,
-  numberOf,
-  readAll,
-  scratch,
-  upTo,
-} from './support.js';
+import { ffmpeg, scratch } from '../support/files.js';
+import { counting, decoders, frameMaker, numberOf, readAll, upTo } from './support.js';
 import { readFileSync } from 'node:fs';
 
 const at = scratch();

@@ -5,7 +5,8 @@ import { beforeAll, expect, test } from 'vitest';
 import { brush } from '../../lib/video/brush.js';
 import { Rendering } from '../../lib/video/index.js';
 import { COLOURS, drawMark } from '../../lib/video/overlay.js';
-import { colourError, counting, ffmpeg, frameMaker, readAll, scratch } from './support.js';
+import { ffmpeg, scratch } from '../support/files.js';
+import { colourError, counting, frameMaker, readAll } from './support.js';
 
 const at = scratch();
 const clip = at('my clip.mp4');

@@ -1,8 +1,4 @@
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll } from 'vitest';
+import { readFileSync } from 'node:fs';
 import { layOut } from '../../lib/engine/layout.js';
 import { readVideo } from '../../lib/video/index.js';
 
@@ -16,19 +12,6 @@ export function frameMaker() {
     return frame;
   };
   return { frames, createFrame };
-}
-
-/** Gives paths in a folder that lasts for the test file. */
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'kestrel-test-'));
-  afterAll(() => rmSync(folder, { recursive: true }));
-  return (...names) => join(folder, ...names);
-}
-
-/** Runs ffmpeg. Its options are split at spaces, but for those given as arrays. */
-export function ffmpeg(...parts) {
-  const args = parts.flatMap((part) => (Array.isArray(part) ? part : part.split(' ')));
-  return execFileSync('ffmpeg', ['-v', 'error', '-y', ...args], { maxBuffer: 2 ** 28 });
 }
 
 /** An input whose frames are flat greys that `numberOf` reads back, from 0 to 49. */

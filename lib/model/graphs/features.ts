@@ -65,7 +65,7 @@ export function featuresGraph(
       : featureBlock(extractor, config.classifier, layer3);
   const boxMaps =
     config.box === 'dense'
-      ? { fine }
+      ? { fine, ...(fused && levels && { shallow: levels[0] }) }
       : { fine, coarse: layer3, ...iouFeatures(net.within('bb_regressor'), fine, layer3) };
   return { graph, maps: { raw: extractor.result('out', raw), ...boxMaps } };
 }

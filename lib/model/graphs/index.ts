@@ -1,5 +1,5 @@
 import type { GraphSource } from '../../engine/index.js';
-import { Arithmetic, SignedInt8, UnsignedInt8, type Ranges } from '../../graph/index.js';
+import { Arithmetic, SignedInt8, UnsignedInt8, type BuiltGraph, type Ranges } from '../../graph/index.js';
 import type { ModelConfig } from '../config.js';
 import type { Weights } from '../weights.js';
 import { scoreGraph, startGraph } from './classifier.js';
@@ -22,32 +22,30 @@ function arithmeticFor(features: FeatureForm): Arithmetic {
   return form === 'signed' ? new SignedInt8(ranges) : new UnsignedInt8(ranges, form);
 }
 
-/** Every graph of a model. Tensors of one name in different graphs are one tensor. */
-export async function buildGraphs(
+/**
+ * Every graph of a model, the quickest to build first. Tensors of one name in different graphs are
+ * one tensor. Weights that do not fit throw at once.
+ */
+export function buildGraphs(
   config: ModelConfig,
   weights: Weights,
   form: FeatureForm,
-): Promise<Record<GraphName, GraphSource>> {
+): Record<GraphName, Promise<GraphSource>> {
   const { graph, maps } = featuresGraph(config, weights, arithmeticFor(form));
-  const features = await graph.build(maps);
-  const shapes = features.outputs;
+  const shapes = Object.fromEntries(Object.entries(maps).map(([name, { shape }]) => [name, shape]));
   const sample = { channels: shapes.raw[1], side: shapes.raw[2] };
   const optimizer = weights.within('classifier.filter_optimizer');
   const dense = config.box === 'dense';
-  const light = { precision: 'fp32', heavy: false } as const;
   const { capacity } = config.tracker.memory;
+  const light = async (built: Promise<BuiltGraph>): Promise<GraphSource> => {
+    return { ...(await built), precision: 'fp32', heavy: false };
+  };
   return {
-    features: { ...features, precision: form.precision, heavy: true },
-    score: { ...light, ...(await scoreGraph(sample, config.classifier === 'projection')) },
-    start: {
-      ...light,
-      ...(await startGraph(weights.within('classifier.filter_initializer'), sample)),
-    },
-    learn: { ...light, ...(await learnGraph(optimizer, config.optimizer, sample, capacity)) },
-    describe: {
-      ...light,
-      ...(await (dense ? denseDescribeGraph : iouDescribeGraph)(weights, shapes)),
-    },
-    box: { ...light, ...(await (dense ? regressGraph : refineGraph)(weights, shapes)) },
+    learn: light(learnGraph(optimizer, config.optimizer, sample, capacity)),
+    score: light(scoreGraph(sample, config.classifier === 'projection')),
+    start: light(startGraph(weights.within('classifier.filter_initializer'), sample)),
+    describe: light((dense ? denseDescribeGraph : iouDescribeGraph)(weights, shapes)),
+    box: light((dense ? regressGraph : refineGraph)(weights, shapes)),
+    features: graph.build(maps).then((built) => ({ ...built, precision: form.precision, heavy: true })),
   };
 }

@@ -21,6 +21,7 @@ import {
   wrap,
   ZERO,
 } from './geometry.js';
+import { meet } from './ground.js';
 
 /** The drone at one moment. The ground is at 0, so the third part of a position is negative. */
 export interface Pose {
@@ -102,11 +103,8 @@ export class FollowController {
 
   /** Also gives the line of sight by now, and how fast its far end moves against the near one. */
   #locate(ray: Vector, then: Pose, now: Pose) {
-    const { follow, limits } = this.#config;
-    if (!then.motion || !now.motion || !(ray[2] >= Math.sin(limits.horizon * DEGREE))) return;
-    const above = -then.motion.position[2] - follow.targetHeight / 2;
-    const seen = add(then.motion.position, ray, above / ray[2]);
-    if (!(above > 0 && Number.isFinite(length(seen) + then.time))) return;
+    const seen = then.motion && meet(ray, then.motion.position, this.#config);
+    if (!seen || !now.motion || !Number.isFinite(then.time)) return;
     const { position, velocity } = this.#estimate.update(then.time, level(seen));
     const age = now.time - then.time;
     return {

@@ -13,8 +13,16 @@ from ..network.backbone import Maps
 from .stills import Image
 from .warp import Floats
 
-Draw = Callable[[int, np.random.Generator], list[tuple[Image, Floats]]]
-"""Gives every view, with its box, of that many objects."""
+
+class View(NamedTuple):
+    pixels: Image
+    box: Floats
+    repainted: bool = False
+    """Whether this shows a twin of the object in other colours, and not the object."""
+
+
+Draw = Callable[[int, np.random.Generator], list[View]]
+"""Gives every view of that many objects."""
 
 
 class Examples(NamedTuple):
@@ -22,6 +30,8 @@ class Examples(NamedTuple):
     """Of all views, group by group."""
     boxes: Tensor
     """[groups, views, 4]"""
+    repainted: Tensor
+    """[groups, views]"""
 
     def to(self, device: torch.device) -> "Examples":
         return Examples(*(part.to(device, non_blocking=True) for part in self))
@@ -32,11 +42,13 @@ class Batch(NamedTuple):
 
     maps: Maps
     boxes: Tensor
+    repainted: Tensor
 
 
 def join(batches: list[Batch]) -> Batch:
-    maps = (torch.cat(parts) for parts in zip(*(batch.maps for batch in batches), strict=True))
-    return Batch(Maps(*maps), torch.cat([batch.boxes for batch in batches]))
+    maps, boxes, repainted = zip(*batches, strict=True)
+    joined = Maps(*(torch.cat(parts) for parts in zip(*maps, strict=True)))
+    return Batch(joined, torch.cat(boxes), torch.cat(repainted))
 
 
 class Batches(Dataset[Examples]):
@@ -46,6 +58,8 @@ class Batches(Dataset[Examples]):
     def __getitem__(self, index: int) -> Examples:
         cv2.setNumThreads(0)
         seen = self.draw(self.groups, np.random.default_rng([self.seed, index]))
-        pixels = torch.from_numpy(np.stack([pixels for pixels, _ in seen])).permute(0, 3, 1, 2)
-        boxes = torch.from_numpy(np.stack([box for _, box in seen]))
-        return Examples(pixels, boxes.view(self.groups, -1, 4))
+        pixels, boxes, repainted = (
+            torch.from_numpy(np.stack(parts)) for parts in zip(*seen, strict=True)
+        )
+        shape = (self.groups, -1)
+        return Examples(pixels.permute(0, 3, 1, 2), boxes.view(*shape, 4), repainted.view(shape))

@@ -13,7 +13,7 @@ GREY = np.array([[0.299, 0.587, 0.114]] * 3)
 
 def palette(random: np.random.Generator) -> NDArray[np.float64]:
     """A colour matrix for all views of one object, so that colour still tells objects apart."""
-    saturation = 0 if random.random() < 0.05 else random.uniform(0.6, 1.3)
+    saturation = 0 if random.random() < 0.08 else random.uniform(0.6, 1.3)
     order = random.permutation(3) if random.random() < 0.15 else np.arange(3)
     return np.asarray(GREY + saturation * (np.eye(3)[order] - GREY))
 
@@ -28,7 +28,7 @@ def photograph(
     pixels = cv2.transform(scene, np.hstack([colours * contrast, offset]) * gain)
     if random.random() < 0.2:
         streak = np.zeros((15, 15), np.float32)
-        reach = random.uniform(0.5, max(min(len(scene) / 24, 7), 1))
+        reach = random.uniform(0.5, max(min(len(scene) / 18, 7), 1))
         angle = random.uniform(0, math.pi)
         dx, dy = round(reach * math.cos(angle)), round(reach * math.sin(angle))
         cv2.line(streak, (7 - dx, 7 - dy), (7 + dx, 7 + dy), (1,))

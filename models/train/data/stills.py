@@ -18,6 +18,8 @@ SMALLEST = 11
 """Objects under this many pixels have boxes too coarse to learn from."""
 HELD_OUT = 40
 """One scene in this many is kept for validation."""
+TRACK_ODDS = 6
+"""Only objects from videos show how looks really change, and they are few."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def read_source(folder: Path, held_out: bool) -> list[Still]:
         track = f"{folder.name}/{scene}/{label['track_id']}" if "track_id" in label else None
         kind = f"{folder.name}/{names[label['category_id']]}"
         path = folder / "images" / image["file_name"]
-        stills.append(Still(path, (x, y, w, h), kind, track, odds * (2 if track else 1)))
+        stills.append(Still(path, (x, y, w, h), kind, track, odds * (TRACK_ODDS if track else 1)))
     return stills
 
 

@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..recipe import Views
-from .camera import palette, photograph
+from .batches import View
+from .camera import GREY, palette, photograph
+from .figure import figure
+from .paint import Paint
 from .stills import Image, Still, Stills, read_image
 from .warp import Floats, Placed, blend, outline, place
 
@@ -38,17 +41,28 @@ class Group:
             twin.still = self.stills.lookalike(self.still, self.random, same_picture=0)
         return twin
 
-    def view(self) -> tuple[Image, Floats]:
+    def all_views(self) -> list[View]:
+        """The last may be of a twin. Either one may be the painted one, lest paint give it away."""
+        count, random = self.views.count, self.random
+        paint = Paint(np.allclose(self.colours, GREY), random)
+        own, twins = (paint, None) if random.random() < 0.4 else (None, paint)
+        if count < 3 or random.random() < 0.5:
+            return [View(*self.view(None)) for _ in range(count)]
+        views = [View(*self.view(own)) for _ in range(count - 1)]
+        return [*views, View(*self.view(twins), repainted=True)]
+
+    def view(self, paint: Paint | None) -> tuple[Image, Floats]:
         """The pixels and the object's box in them."""
         random, views = self.random, self.views
         shrink = min(self.sensed * math.exp(random.normal(0, 0.2)) / views.target, 1)
         side = round(views.side * shrink)
         size = views.target * side / views.side * math.exp(random.normal(0, 0.22))
         target = self.place(self.stills.again(self.still, random), side, size, None)
-        scene = self.surroundings(target, size) if random.random() < 0.5 else target.pixels
+        target = paint.on(target) if paint else target
+        scene = self.surroundings(target, size) if random.random() < 0.6 else target.pixels
         if random.random() < 0.35:
             scene = self.add_lookalike(scene, target, size)
-        if random.random() < 0.15:
+        if random.random() < 0.18:
             scene = self.add_cover(scene, target, size)
         box = np.asarray(target.box * views.side / side, np.float32)
         return photograph(scene, self.colours, views.side, random), box
@@ -71,8 +85,14 @@ class Group:
 
     def surroundings(self, target: Placed, size: float) -> Image:
         """Swap the background, lest it give the target away. The seam's distance is random."""
-        mask = outline(target, self.random.uniform(0, 1, 4), 4)
+        mask = self.cut_out(target, 0, 1)
         return blend(target.pixels, self.elsewhere(len(mask), size), mask)
+
+    def cut_out(self, placed: Placed, least: float, most: float) -> Floats:
+        """Along the object's own edge, or around its box with margins between these."""
+        if self.random.random() < 0.5:
+            return figure(placed)
+        return outline(placed, self.random.uniform(least, most, 4), 4)
 
     def beside(self, target: Placed, nearest: float, farthest: float) -> tuple[float, float]:
         x, y, w, h = (float(value) for value in target.box)
@@ -83,8 +103,8 @@ class Group:
         still = self.stills.lookalike(self.still, self.random)
         size *= math.exp(self.random.normal(0, 0.15))
         other = self.place(still, len(scene), size, self.beside(target, 0.6, 1.5))
-        own = outline(target, np.zeros(4), 4) * np.float32(self.random.random() < 0.6)
-        mask = outline(other, self.random.uniform(-0.1, 0.2, 4), 4) * (1 - own)
+        own = self.cut_out(target, 0, 0) * np.float32(self.random.random() < 0.6)
+        mask = self.cut_out(other, -0.1, 0.2) * (1 - own)
         return blend(other.pixels, scene, mask)
 
     def add_cover(self, scene: Image, target: Placed, size: float) -> Image:
@@ -95,9 +115,9 @@ class Group:
 
 def draw_stills(
     stills: Stills, views: Views, count: int, random: np.random.Generator
-) -> list[tuple[Image, Floats]]:
+) -> list[View]:
     """Every second group is a lookalike of the one before it."""
     groups: list[Group] = []
     for index in range(count):
         groups.append(groups[-1].twin() if index % 2 else Group(stills, views, random))
-    return [group.view() for group in groups for _ in range(views.count)]
+    return [view for group in groups for view in group.all_views()]

@@ -31,8 +31,8 @@ def place(
 ) -> Placed:
     """Draw the object `size` pixels large at `centre`, or anywhere that it mostly fits."""
     x, y, w, h = box
-    angle = random.normal(0, 0.1 if random.random() < 0.85 else 0.35)
-    stretch = math.exp(random.normal(0, 0.11))
+    angle = random.normal(0, random.choice([0.1, 0.35, 1.2], p=[0.75, 0.19, 0.06]))
+    stretch = math.exp(random.normal(0, 0.11 if random.random() < 0.85 else 0.28))
     cos, sin = math.cos(angle), math.sin(angle)
     linear = np.array([[cos, -sin], [sin, cos]]) @ np.diag([stretch, 1 / stretch]) @ pose
     # Objects are rounder than their boxes, so a turned box grows as a superellipse's does.
@@ -60,9 +60,9 @@ def place(
         smaller = (max(round(width * scale * 1.3), 2), max(round(height * scale * 1.3), 2))
         source = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)
         source_x, source_y = source_x * (smaller[0] / width), source_y * (smaller[1] / height)
-    pixels = cv2.remap(
-        source, source_x - 0.5, source_y - 0.5, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    # A mirrored border is better clutter, but would show a target twice.
+    border = cv2.BORDER_REFLECT if centre else cv2.BORDER_REPLICATE
+    pixels = cv2.remap(source, source_x - 0.5, source_y - 0.5, cv2.INTER_LINEAR, borderMode=border)
     placed = np.concatenate([middle - extent / 2, extent]).astype(np.float32)
     return Placed(np.asarray(pixels, np.uint8), placed, u, v)
 

@@ -7,6 +7,7 @@ from ..data.batches import Batch, Examples
 from ..network.model import Model
 from ..recipe import Recipe
 from .dense import dense_losses
+from .identity import identity_losses
 from .iou import iou_losses
 from .score import score_losses
 
@@ -27,5 +28,7 @@ class Measure(nn.Module):
                 box = dense_losses(model.box_head, features.fine, boxes)
             else:
                 box = iou_losses(model.bb_regressor, features, boxes, recipe)
+        if model.config["box"] == "dense":
+            box |= identity_losses(model.identity, features.looks.float(), boxes, batch.repainted)
         # Steepest descent divides sums of squares, so it stays in float32.
-        return box | score_losses(model.classifier, features.raw.float(), boxes, recipe)
+        return box | score_losses(model.classifier, features.raw.float(), batch, recipe)

@@ -71,7 +71,7 @@ def iou_losses(net: IouNet, features: Features, boxes: Tensor, recipe: Recipe) -
         references, tests = order.flatten(), order.roll(-1, 1).flatten()
     else:
         references, tests = order[:, 0], order[:, recipe.views.learned :].flatten()
-    _, fine, coarse = features
+    fine, coarse = features.fine, features.coarse
     description = net.describe(fine[references], coarse[references], flat[references])
     description = description.repeat_interleave(len(tests) // len(references), 0)
 

@@ -1,5 +1,6 @@
-"""How well two boxes agree."""
+"""How well two boxes agree, and boxes that agree less."""
 
+import torch
 from torch import Tensor
 
 
@@ -14,3 +15,11 @@ def overlaps(corners: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
     union = area(end - start) + area(true_end - true_start) - shared
     hull = area(end.maximum(true_end) - start.minimum(true_start))
     return shared / union, shared / union - 1 + union / hull
+
+
+def jittered(boxes: Tensor, deviation: float | Tensor) -> Tensor:
+    """Boxes [N, 4] of x, y, w, h, drawn as loosely as a tracker draws them."""
+    noise = torch.randn_like(boxes) * deviation
+    size = boxes[:, 2:] * (1.3 * noise[:, 2:]).exp()
+    centre = boxes[:, :2] + boxes[:, 2:] * (0.5 + 0.7 * noise[:, :2])
+    return torch.cat([centre - size / 2, size], 1)

@@ -4,15 +4,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..data.batches import Batch, Examples
 from ..network.classifier import Classifier, correlate, distances, normalise
 from ..recipe import Recipe
 
 
 def score_losses(
-    classifier: Classifier, features: Tensor, boxes: Tensor, recipe: Recipe
+    classifier: Classifier, features: Tensor, batch: Batch | Examples, recipe: Recipe
 ) -> dict[str, Tensor]:
     """Learn a filter on a group's first views, and score its other views with every iterate."""
-    objective, learned = recipe.objective, recipe.views.learned
+    objective, learned, boxes = recipe.objective, recipe.views.learned, batch.boxes
     samples = normalise(features).unflatten(0, boxes.shape[:2])
     steps = len(objective.iterates) - 1
     filters = classifier.learn(samples[:, :learned], boxes[:, :learned], steps)
@@ -21,6 +22,8 @@ def score_losses(
     count = tests.shape[1]
     squared = distances(boxes[:, learned:], features.shape[2] + 1).square().flatten(2)
     label = torch.exp(-squared / (2 * objective.sigma**2))[:, None]
+    # A twin in other colours should still be noticed, but score less than the object itself.
+    label = label * (1 - 0.4 * batch.repainted[:, None, learned:, None])
     if objective.absent:
         tests = torch.cat([tests, tests[:, :1].roll(1, 0)], 1)
         label = functional.pad(label, (0, 0, 0, 1))

@@ -25,9 +25,9 @@ class DenseHead(nn.Module):
         self.gate = nn.Linear(width, width)
         self.join = conv_bn(width + BINS * BINS, width, 1)
         self.tower = nn.ModuleList(conv_bn(width, width, 3, dilation=d) for d in (1, 2, 4, 1))
-        self.predict = nn.Conv2d(width, 6, 3, padding=1)
+        self.predict = nn.Conv2d(width, 5, 3, padding=1)
         nn.init.normal_(self.predict.weight, std=0.003)
-        self.predict.get_parameter("bias").data.copy_(torch.tensor([0.8] * 4 + [-3, 0]))
+        self.predict.get_parameter("bias").data.copy_(torch.tensor([0.8] * 4 + [-3]))
 
     def embedding(self, fused: Tensor) -> Tensor:
         return unit_cells(self.embed(fused))
@@ -37,10 +37,7 @@ class DenseHead(nn.Module):
         return precise_pool(embedding, boxes[:, None], BINS, STRIDE)[:, 0].flatten(2).mT
 
     def forward(self, fused: Tensor, embedding: Tensor, template: Tensor) -> tuple[Tensor, Tensor]:
-        """Corners (left, top, right, bottom) [N, 4, H, W], and two logits [N, 2, H, W].
-
-        The first is of the box's IoU, the second of its object being the template's.
-        """
+        """Corners (left, top, right, bottom) [N, 4, H, W], and the logit of their IoU [N, H, W]."""
         likeness = (embedding.flatten(2).mT @ template.mT).mT.unflatten(2, fused.shape[2:])
         gate = self.gate(template.mean(1) * 8).sigmoid()[:, :, None, None]
         x = self.join(torch.cat([fused * gate, (likeness * 4).to(fused.dtype)], 1)).relu()
@@ -48,4 +45,4 @@ class DenseHead(nn.Module):
             x = functional.relu(x + layer(x))
         output = self.predict(x).float()
         centres, reach = cell_centres(fused.shape[2], fused.device), output[:, :4] * REACH
-        return torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1), output[:, 4:]
+        return torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1), output[:, 4]

@@ -2,12 +2,14 @@
 
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from ..recipe import Widths
 from .backbone import Backbone, Maps
 from .classifier import Classifier, FeatureBlock, Projection
 from .dense_head import DenseHead
+from .identity import Identity
 from .iou_net import IouNet
 from .pyramid import LateralFusion, ResidualFusion
 
@@ -25,6 +27,8 @@ class Features(NamedTuple):
     fine: Tensor
     coarse: Tensor
     """What the box head reads, at strides 8 and 16."""
+    looks: Tensor
+    """What signatures are made from: `fine`, and the image pyramid's map, which keeps colour."""
 
 
 class Model(nn.Module):
@@ -48,11 +52,16 @@ class Model(nn.Module):
         self.classifier = Classifier(features, widths.classifier, config["optimizer"]["binWidth"])
         if config["box"] == "dense":
             self.box_head = DenseHead(fine)
+            coloured = fusion is LateralFusion and config["imagePyramid"]
+            self.identity = Identity(2 * fine if coloured else fine)
         else:
             self.bb_regressor = IouNet(fine, channels[2], widths.iou, widths.iou_hidden)
 
     def forward(self, maps: Maps) -> Features:
         if isinstance(self.pyramid, ResidualFusion):
             maps = self.pyramid(maps)
-        fine = self.pyramid(maps) if isinstance(self.pyramid, LateralFusion) else maps.layer2
-        return Features(self.classifier.feature_extractor(maps, fine), fine, maps.layer3)
+        fine, half = maps.layer2, None
+        if isinstance(self.pyramid, LateralFusion):
+            fine, half = self.pyramid(maps)
+        looks = fine if half is None else torch.cat([fine, half], 1)
+        return Features(self.classifier.feature_extractor(maps, fine), fine, maps.layer3, looks)

@@ -41,14 +41,15 @@ class LateralFusion(nn.Module):
         self.lateral3 = conv_bn(channels[2], widths.coarse, 1)
         self.context = conv_bn(widths.coarse, widths.fine, 3)
 
-    def forward(self, maps: Maps) -> Tensor:
-        """The fused map at stride 8."""
+    def forward(self, maps: Maps) -> tuple[Tensor, Tensor | None]:
+        """The fused map and the pyramid's own, both at stride 8."""
         coarse = self.context(self.lateral3(maps.layer3).relu())
         fine = self.lateral1(maps.layer1) + self.lateral2(maps.layer2)
+        half = None
         if self.shallow is not None:
             half, quarter = self.shallow(maps.image)
             coarse, fine = coarse + quarter, fine + half
-        return functional.relu(fine + functional.interpolate(coarse, scale_factor=2))
+        return functional.relu(fine + functional.interpolate(coarse, scale_factor=2)), half
 
 
 class ResidualFusion(nn.Module):

@@ -38,6 +38,7 @@ export class Canvas {
 
 /** Brings a coordinate between 0 and `limit`. Past its edges, the land repeats as in a mirror. */
 export function fold(value: number, limit: number): number {
+  if (value >= 0 && value <= limit) return value;
   const within = Math.abs(value) % (2 * limit);
   return within > limit ? 2 * limit - within : within;
 }

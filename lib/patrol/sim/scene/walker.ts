@@ -67,7 +67,7 @@ function offsetFrom({ from, to }: Limb, x: number, y: number): Point {
 }
 
 function coverage(limb: Limb, { x, y }: Point): number {
-  return ramp(Math.hypot(x, y) - limb.radius, 0.8, -0.8);
+  return ramp(Math.sqrt(x * x + y * y) - limb.radius, 0.8, -0.8);
 }
 
 /** A person in mid-stride, as one camera sees them. */
@@ -112,7 +112,9 @@ export class Walker {
   draw(rgb: Uint8Array, land: Canvas): void {
     const { view } = this;
     eachPixel(view, boundsOf(this.#shadow, 1), (x, y) => {
-      const dark = Math.max(...this.#shadow.map((limb) => coverage(limb, offsetFrom(limb, x, y))));
+      let dark = 0;
+      for (const limb of this.#shadow) dark = Math.max(dark, coverage(limb, offsetFrom(limb, x, y)));
+      if (dark === 0) return;
       blend(rgb, (y * view.width + x) * 3, SHADOW, 0.42 * dark * this.#openAt(land, x, y));
     });
     for (const limb of this.#limbs) {
