@@ -22,7 +22,9 @@ function jumble(...pieces: string[]) {
 
 /** Sound lines, some of them with a stretch replaced. */
 function spoilt(...lines: string[]) {
-  const edit = fc.option(fc.tuple(fc.nat(120), fc.nat(6), fc.string({ maxLength: 4 })), { freq: 2 });
+  const edit = fc.option(fc.tuple(fc.nat(120), fc.nat(6), fc.string({ maxLength: 4 })), {
+    freq: 2,
+  });
   const line = fc
     .tuple(fc.constantFrom(...lines), edit)
     .map(([text, edit]) =>

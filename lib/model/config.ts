@@ -52,15 +52,19 @@ const tracker = z.strictObject({
       hardRate: positive.max(0.5),
     })
     .default({ capacity: 50, firstFrameFloor: 0.25, rate: 0.01, hardRate: 0.02 }),
-  /** Steps of steepest descent: on the first frame, every `period` frames, and beside a rival. */
+  /**
+   * Steps of steepest descent: on the first frame, every `period` frames, and on a `hard` sample, which
+   * is one beside a rival or with a score under `surprise`.
+   */
   steps: z
     .strictObject({
       first: count.max(100),
       periodic: count.max(100),
       hard: count.max(100),
       period: count,
+      surprise: share,
     })
-    .default({ first: 10, periodic: 2, hard: 1, period: 20 }),
+    .default({ first: 10, periodic: 2, hard: 1, period: 20, surprise: 0 }),
   peaks: z
     .strictObject({
       treatment: z.enum(['none', 'window', 'softmax']),
@@ -74,7 +78,14 @@ const tracker = z.strictObject({
       /** The cells within this many of the target's sides from a peak belong to it. */
       neighbourhood: positive,
     })
-    .default({ treatment: 'none', lost: 0.25, rival: 0.8, hard: 0.5, reach: 0.8, neighbourhood: 1.1 }),
+    .default({
+      treatment: 'none',
+      lost: 0.25,
+      rival: 0.8,
+      hard: 0.5,
+      reach: 0.8,
+      neighbourhood: 1.1,
+    }),
   /**
    * Evidence that a sighting is the target, as log-odds: `bias` plus these weights of its score (up
    * to `fullScore`), of the box head's quality, of its signature's resemblance to the target's, and of

@@ -79,7 +79,11 @@ export class Lookout {
     const step = active.caughtUp ? Infinity : Math.max(CATCH_UP_STEP, 2 * active.took);
     const shot = this.frames.from(active.shot.arrived + step);
     if (!shot || shot === active.shot) return undefined;
-    const cameraShift = active.pick.cameraShift(centreOf(active.tracker.result.box), active.shot, shot);
+    const cameraShift = active.pick.cameraShift(
+      centreOf(active.tracker.result.box),
+      active.shot,
+      shot,
+    );
     active.shot = shot;
     active.caughtUp ||= shot === this.frames.latest;
     const began = this.clock.now();

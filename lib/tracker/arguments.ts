@@ -57,7 +57,9 @@ export const trackOptions = z.strictObject({
 
 export const pointSchema = z.object({ x: z.number(), y: z.number() });
 export const updateOptions = z.strictObject({
-  cameraShift: z.object({ x: z.number().min(-1e6).max(1e6), y: z.number().min(-1e6).max(1e6) }).optional(),
+  cameraShift: z
+    .object({ x: z.number().min(-1e6).max(1e6), y: z.number().min(-1e6).max(1e6) })
+    .optional(),
 }) satisfies z.ZodType<UpdateOptions>;
 /** Other keys, such as a detector's score, are ignored. */
 export const boxSchema = pointSchema.extend({

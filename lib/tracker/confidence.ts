@@ -1,4 +1,4 @@
-import type { Choice } from './follow.js';
+import type { Choice } from './choice.js';
 import type { Search } from './state.js';
 
 // Both curves are logistic fits to whether the reported box overlapped the truth, for the shipped
@@ -9,10 +9,10 @@ function chance(logOdds: number): number {
 }
 
 export function confidenceInSight({ evidence, view }: Pick<Choice, 'evidence' | 'view'>): number {
-  return chance(0.1 + 0.8 * evidence - (view === 'rivalled' ? 0.8 : 0));
+  return chance(0.8 + 0.65 * evidence - (view === 'rivalled' ? 1.5 : 0));
 }
 
 /** A guess is worth less the longer the search has gone on, up to three seconds. */
 export function confidenceInSearch({ seconds }: Search, likeness: number): number {
-  return chance(0.1 + 0.3 * likeness - Math.min(seconds, 3));
+  return chance(0.5 + 0.35 * likeness - 0.9 * Math.min(seconds, 3));
 }

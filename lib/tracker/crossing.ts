@@ -10,12 +10,11 @@ import {
   travelBetween,
   type Box,
 } from '../support/box.js';
-import type { Choice } from './follow.js';
+import type { Choice } from './choice.js';
 import { cosine } from './gallery.js';
 import { leaning } from './rivals.js';
 import { CLEAR_LEAD, type Look, type Sighting } from './sight.js';
 import type { Rival } from './state.js';
-const T: any = ((globalThis as any).T ??= {});
 
 /** Boxes touch if they overlap when this much larger. */
 const MARGIN = 1.3;
@@ -24,7 +23,7 @@ const [APART, SWOLLEN] = [0.3, 1.3];
 /** Log-odds for each target size by which a pair's layout is off, and for each unit of resemblance. */
 const [LAYOUT, LOOKS] = [2, 20];
 /** With a steady camera, the share of a merged box's surprise that is believed in each frame. */
-const STEADY_GAIN = 0.05;
+const STEADY_GAIN = 0.08;
 /** An inferred box is claimed only while it overlaps what is seen by this much. */
 const COVERED = 0.2;
 
@@ -60,8 +59,11 @@ export async function cross(
   steady: boolean,
   needs: TrackerSettings['needs'],
 ): Promise<Choice> {
-  const [first] = look.found;
-  const explanation = [hull(expected, rival.box), expected, rival.box].reduce((best, next) =>
+  const both = hull(expected, rival.box);
+  const [first] = look.found
+    .filter(({ box }) => overlap(box, both) > 0)
+    .sort((a, b) => b.likeness - a.likeness);
+  const explanation = [both, expected, rival.box].reduce((best, next) =>
     overlap(next, first.box) > overlap(best, first.box) ? next : best,
   );
   const surprise = travelBetween(explanation, first.box);
@@ -82,7 +84,7 @@ export async function cross(
     const merit = ([own, other]: Sighting[]): number => {
       const { x, y } = travelBetween(own.box, other.box);
       const error = Math.hypot(x - layout.x, y - layout.y) / sizeOf(expected);
-      return (T.looks ?? LOOKS) * (own.resemblance + cosine(other.signature, rival.signature)) - LAYOUT * error;
+      return LOOKS * (own.resemblance + cosine(other.signature, rival.signature)) - LAYOUT * error;
     };
     const lead = merit(pair) - merit(pair.toReversed());
     const [target, seen] = lead >= 0 ? pair : pair.toReversed();
@@ -91,13 +93,18 @@ export async function cross(
     return { target, evidence: target.likeness, view, others: [{ seen, rival }] };
   }
 
-  const swollen = sizeOf(first.box) > SWOLLEN * sizeOf(expected);
+  const swollen = sizeOf(first.box) > SWOLLEN * sizeOf(expected) && explanation !== rival.box;
   const looks = swollen ? 0 : leaning(first, rival);
-  if (looks > 0) return { target: first, evidence: first.likeness, view: 'touching', others: [] };
+  const placed = !swollen && overlap(first.box, expected) > overlap(first.box, rival.box) + APART;
+  if (looks > 0 || (placed && looks === 0)) {
+    return { target: first, evidence: first.likeness, view: 'touching', others: [] };
+  }
 
-  const others = looks < 0 && steady ? [{ seen: first, rival }] : [];
-  let box = shifted(expected, surprise, steady ? (looks < 0 ? 0 : (T.sg ?? STEADY_GAIN)) : 1);
+  rival.cleared = false;
+  const others = looks < 0 ? [{ seen: first, rival }] : [];
+  const alone = looks < 0 || (explanation === rival.box && overlap(expected, rival.box) < APART);
+  let box = shifted(expected, surprise, alone ? 0 : steady ? STEADY_GAIN : 1);
   if (swollen) box = within(box, first.box);
-  const view = overlap(box, first.box) > (T.mo ?? COVERED) ? 'merged' : 'rivalled';
+  const view = overlap(box, first.box) > COVERED ? 'merged' : 'rivalled';
   return { target: { ...first, box }, evidence: first.likeness, view, others };
 }

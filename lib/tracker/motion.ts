@@ -1,4 +1,13 @@
-import { boxAround, centreOf, clamp, shifted, sizeOf, travelBetween, type Box, type Point } from '../support/box.js';
+import {
+  boxAround,
+  centreOf,
+  clamp,
+  shifted,
+  sizeOf,
+  travelBetween,
+  type Box,
+  type Point,
+} from '../support/box.js';
 import { MOST_OVERSIZE } from './arguments.js';
 import type { Extent } from './patch.js';
 import type { State } from './state.js';
@@ -10,10 +19,9 @@ const SHORTEST_SIDE = 2;
 const [SHORTEST_GIVEN, MOST_ASPECT] = [6, 5];
 /** The seconds over which a velocity that is not measured again fades. */
 const FADE = { steady: 6, shaky: 2 };
-/** Under a steady camera, the seconds over which velocity is averaged. */
-const SETTLING = 0.4;
+/** A steady camera makes motion smooth, so frames closer than these seconds have less gain. */
+const CALM = 0.16;
 export const STILL: Point = { x: 0, y: 0 };
-const T: any = ((globalThis as any).T ??= {});
 
 /** Moves the state's clock to a frame, and its pixels to that frame's size. Returns the seconds passed. */
 export function advance(state: State, frame: Extent & { time?: number }): number {
@@ -114,9 +122,9 @@ export function moveTo(
     boxAround(centreOf(seen), grow(box.width, seen.width), grow(box.height, seen.height)),
     frame,
   );
+  const calm = steady ? Math.min(seconds / CALM, 1) : 1;
   // The first measurements have no earlier ones to be weighed against.
-  const calm = steady ? Math.min(seconds / (T.set ?? SETTLING) / 0.4, 1) : 1;
-  const gain = gains.velocity * Math.max(calm, (T.early ?? 2) / ++state.measured);
+  const gain = Math.min(gains.velocity * Math.max(calm, 2 / ++state.measured), 1);
   // Frames that arrive in a burst have times too close together to measure a speed by.
   const span = Math.max(fading(state, seconds).travel, 1 / 240);
   const { x, y } = travelBetween(box, seen);

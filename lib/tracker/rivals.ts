@@ -3,7 +3,6 @@ import { cosine, renewed } from './gallery.js';
 import { separation } from './motion.js';
 import type { Sighting } from './sight.js';
 import type { Rival } from './state.js';
-const T: any = ((globalThis as any).T ??= {});
 
 const MOST_RIVALS = 8;
 /** Seconds for which a rival that is not seen is remembered, if the camera's motion is known or not. */
@@ -32,7 +31,7 @@ export function advanceRivals(rivals: Rival[], seconds: number, steady: boolean)
       box: shifted(rival.box, rival.velocity, seconds),
       unseen: rival.unseen + seconds,
     }))
-    .filter(({ unseen }) => unseen <= (steady ? MEMORY.steady : (T.mem ?? MEMORY.shaky)));
+    .filter(({ unseen }) => unseen <= (steady ? MEMORY.steady : MEMORY.shaky));
 }
 
 /** Gives the rivals the target's own surprise in place and in velocity, as the camera's doing. */
@@ -46,7 +45,7 @@ export function carryRivals(rivals: Rival[], shift: Point, change: Point): void 
 /** Whether a sighting looks like the target (1), like a rival (−1), or could be either (0). */
 export function leaning(seen: Sighting, rival: Rival): number {
   const lead = seen.resemblance - cosine(seen.signature, rival.signature);
-  return lead > (T.lt ?? LEAD.target) ? 1 : -Number(-lead > (T.lr ?? LEAD.rival));
+  return lead > LEAD.target ? 1 : -Number(-lead > LEAD.rival);
 }
 
 export function isCharted({ watched }: Rival): boolean {
@@ -69,17 +68,26 @@ export function rivalAt(rivals: Rival[], seen: Sighting, astray = Infinity): Riv
     .at(0);
 }
 
-/** Records an object that is not the target. A new one is taken to move at `velocity`. */
+/** Records an object that is not the target. The third argument describes one that is new. */
 export function noteRival(
   rivals: Rival[],
   seen: Sighting,
-  velocity: Point,
+  { velocity, cleared }: Pick<Rival, 'velocity' | 'cleared'>,
   known = rivalAt(rivals, seen),
 ): void {
   const { box, signature, likeness } = seen;
   if (signature.length === 0) return;
   if (!known) {
-    rivals.push({ box, signature, likeness, velocity, unseen: 0, watched: 0, sought: false });
+    rivals.push({
+      box,
+      signature,
+      likeness,
+      velocity,
+      cleared,
+      unseen: 0,
+      watched: 0,
+      sought: false,
+    });
     rivals.sort((a, b) => a.unseen - b.unseen).splice(MOST_RIVALS);
   } else if (known.unseen > 0) {
     const { x, y } = travelBetween(known.box, box);

@@ -8,12 +8,13 @@ import { resemblance } from './gallery.js';
 import { localise, scoreNear, summit, type Location, type Peak } from './localise.js';
 import { Patch } from './patch.js';
 import type { State } from './state.js';
-const T: any = ((globalThis as any).T ??= {});
 
 /** An object that may be the target. */
 export interface Sighting extends Looks {
   /** In the frame's pixels. */
   box: Box;
+  /** The classifier's, as a share of the model's full score. */
+  score: number;
   /** Of its signature to the target's. */
   resemblance: number;
   /** Log-odds, by its looks alone, that this is the target. */
@@ -98,7 +99,12 @@ export class Sight {
       weights.score * Math.min(score / weights.fullScore, 1) +
       weights.quality * (estimate?.quality ?? 0) +
       weights.resemblance * alike;
-    T.note?.({ score, quality: estimate?.quality, match: alike, likeness, box: patch.boxInFrame(box) });
-    return { ...looks, box: patch.boxInFrame(box), resemblance: alike, likeness };
+    return {
+      ...looks,
+      box: patch.boxInFrame(box),
+      score: score / weights.fullScore,
+      resemblance: alike,
+      likeness,
+    };
   }
 }

@@ -20,6 +20,22 @@ const share = z.number().min(0).max(1);
 /** How far a sweep of the frame has come, and where its present pass began. */
 const sweep = z.object({ origin: pointSchema, near: count, far: count, passes: count });
 
+/** Something that a search has found, and that may be the target. */
+const candidate = z.object({
+  /** Where and when it was noticed, and whether the target was due there. */
+  first: boxSchema,
+  since: z.number(),
+  due: z.boolean(),
+  box: boxSchema,
+  /** Its motion in the last frame. */
+  step: pointSchema,
+  /** Means over its last frames. */
+  likeness: z.number(),
+  resemblance: z.number(),
+  frames: count,
+  missed: z.boolean(),
+});
+
 /** The hunt for a target that is out of sight. */
 const search = z.object({
   frames: count,
@@ -32,16 +48,7 @@ const search = z.object({
   place: boxSchema,
   speed: z.number().min(0),
   sweep,
-  /** Something that may be the target: its mean likeness, and where and when it was noticed. */
-  candidate: z
-    .object({
-      box: boxSchema,
-      first: boxSchema,
-      likeness: z.number(),
-      frames: count,
-      since: z.number(),
-    })
-    .optional(),
+  candidate: candidate.optional(),
 });
 
 /** What the box head knows the target by. */
@@ -82,6 +89,18 @@ const rival = z.object({
   watched: z.number(),
   /** Whether the search has looked for it since it was last seen. */
   sought: z.boolean(),
+  /** Whether it cannot be the target, however like it it looks. */
+  cleared: z.boolean(),
+});
+
+/** A time in which a rival may still turn out to be the target. */
+const trial = z.object({
+  /** Seconds that remain, and for which a rival has been ahead. */
+  left: z.number(),
+  behind: z.number(),
+  /** Whether the target has been out of sight, or one with a rival. */
+  mingled: z.boolean(),
+  sweep,
 });
 
 /** All that TypeScript knows of a target, as plain data. */
@@ -112,8 +131,7 @@ export const stateSchema = z.object({
     latest: count.optional(),
   }),
   search: search.optional(),
-  /** The seconds `left` in which a rival may still turn out to be the target. */
-  trial: z.object({ left: z.number(), sweep }).optional(),
+  trial: trial.optional(),
   result: z.object({
     box: boxSchema,
     status: z.enum(['tracking', 'uncertain', 'lost']),
@@ -124,6 +142,7 @@ export const stateSchema = z.object({
 
 export type State = z.output<typeof stateSchema>;
 export type Search = z.output<typeof search>;
+export type Candidate = z.output<typeof candidate>;
 export type Description = z.output<typeof description>;
 export type Gallery = z.output<typeof gallery>;
 export type Usual = z.output<typeof usual>;

@@ -1,36 +1,33 @@
 import type { LimitFunction } from 'p-limit';
 import type { HeldFrame } from '../engine/index.js';
 import type { Network, TrackerSettings } from '../model/index.js';
-import { boxAround, centreOf, clamp, overlap, travelBetween, type Box, type Point } from '../support/box.js';
+import { boxAround, centreOf, overlap, type Box, type Point } from '../support/box.js';
 import { Random } from '../support/random.js';
 import { Appearance } from './appearance.js';
 import type { TrackOptions } from './arguments.js';
 import { confidenceInSight, confidenceInSearch } from './confidence.js';
-import { mix, offsetOf } from './description.js';
-import { choose } from './follow.js';
-import { keep, renewed, startGallery } from './gallery.js';
+import { offsetOf } from './description.js';
+import { followOnce } from './follow.js';
+import { keep, startGallery } from './gallery.js';
 import { admit } from './memory.js';
-import { advance, coast, confine, moveTo, padded, pan, predict, separation, STILL } from './motion.js';
+import { advance, coast, confine, padded, pan, separation, STILL } from './motion.js';
 import { Patch } from './patch.js';
 import { objectAt } from './point.js';
-import { advanceRivals, carryRivals, noteRival } from './rivals.js';
+import { advanceRivals } from './rivals.js';
 import { searchOnce, startSearch } from './search.js';
-import { NOTHING, Sight, type Sighting } from './sight.js';
+import { NOTHING, Sight } from './sight.js';
 import { encodeSnapshot, type Snapshot } from './snapshot.js';
 import { learnFirstFrame } from './start.js';
-import { judgeTrial, lookAround, startTrial } from './trial.js';
-import { isWhole, madeWhole, startUsual, usualAfter } from './usual.js';
 import type { Search, State, Status, TrackResult } from './state.js';
+import { startTrial } from './trial.js';
+import { startUsual } from './usual.js';
 
-/** A correction weighs as much as some ten ordinary samples, and is learned at once. */
+/** A correction weighs as much as several ordinary samples, and is learned at once. */
 const [CORRECTION_RATE, CORRECTION_STEPS] = [0.15, 4];
-/** This much more evidence than is needed to keep following leaves no doubt. */
-const SURE = 5;
 /** A target is `uncertain` for the frame in which it vanishes and the next, and `lost` from then on. */
 const GRACE_FRAMES = 1;
 /** The confidence from which a target counts as in plain view. */
 const PLAIN_VIEW = 0.9;
-const T: any = ((globalThis as any).T ??= {});
 
 /** One target's state machine: following, or searching. The caller makes one call at a time. */
 export class Target {
@@ -142,7 +139,11 @@ export class Target {
     this.#appearance.close();
   }
 
-  #step(frame: HeldFrame, shift: Point | undefined, job: (seconds: number) => Promise<void>): Promise<TrackResult> {
+  #step(
+    frame: HeldFrame,
+    shift: Point | undefined,
+    job: (seconds: number) => Promise<void>,
+  ): Promise<TrackResult> {
     return this.turn(async () => {
       await this.#learning;
       const seconds = advance(this.#state, frame);
@@ -155,60 +156,36 @@ export class Target {
 
   async #follow(sight: Sight, seconds: number): Promise<void> {
     const state = this.#state;
-    const { needs, motion } = this.#settings;
-    const expected = predict(state, seconds);
-    if (state.recovery) await lookAround(state, sight, expected, this.#settings);
-    const look = await sight.look(expected, true);
-    const choice = await choose(look, expected, state, this.#settings);
-    const { target, evidence, view, others } = choice;
-    T.choice?.(choice, state);
-    if (!target || evidence < needs.keep) {
+    const followed = await followOnce(state, sight, seconds, this.#settings);
+    const { evidence, view, held, lesson } = followed;
+    if (!held) {
       coast(state, seconds);
-      state.box = madeWhole(state.box, state.usual);
       state.search = startSearch(state, state.result.confidence >= PLAIN_VIEW);
       return this.#search(state.search, sight, evidence);
     }
-    const learnable = view === 'clear' || view === 'beside';
-    const trust = learnable ? clamp((evidence - needs.keep) / SURE, 0, 1) : 0;
-    const [velocity, size] = [motion.velocity, motion.size].map(
-      ([low, high]) => low + trust * (high - low),
-    );
-    // As a target slides under cover, the centre of what shows slows down although it does not.
-    const whole = isWhole(target.box, state.usual);
-    const gains = { velocity: whole || !state.steady ? velocity : 0, size };
-    const change = moveTo(state, target.box, seconds, gains);
-    if (!state.steady || view === 'merged') {
-      carryRivals(state.rivals, travelBetween(expected, target.box), change);
-    }
-    for (const { seen, rival } of others) {
-      noteRival(state.rivals, seen, state.steady ? STILL : state.velocity, rival);
-    }
-    if (learnable && evidence >= needs.learn) {
-      state.usual = usualAfter(state.usual, target, separation(target.box, expected));
-      state.gallery.recent = renewed(state.gallery.recent, target.signature);
-      if (state.learning && (whole || T.gw) && !state.trial) keep(state.gallery, target.signature);
-      if (state.learning && (whole || !state.steady)) this.#learn(look.patch, target, view === 'beside');
-    }
-    if (learnable) judgeTrial(state, seconds);
-    else startTrial(state);
-    const status = view === 'rivalled' || evidence < needs.claim ? 'uncertain' : 'tracking';
-    this.#report(state.box, status, confidenceInSight(choice));
+    if (lesson) this.#learn(lesson.patch, lesson.hard);
+    const doubtful = view === 'rivalled' || evidence < this.#settings.needs.claim;
+    this.#report(state.box, doubtful ? 'uncertain' : 'tracking', confidenceInSight(followed));
   }
 
   /** `earlier` is the evidence of a look that this frame has already had. */
   async #search(search: Search, sight: Sight, earlier = NOTHING): Promise<void> {
     const state = this.#state;
     const { sighting, found } = await searchOnce(state, search, sight, this.#settings);
-    const seen = confine(sighting?.box ?? state.box, state.frame);
     const evidence = Math.max(sighting?.likeness ?? NOTHING, earlier);
-    if (found) {
+    if (sighting && found) {
+      const seen = confine(sighting.box, state.frame);
       this.#takeUp(seen);
-      if (sighting) state.gallery.recent = sighting.signature;
-      startTrial(state);
+      if (state.learning) state.gallery.recent = sighting.signature;
+      startTrial(state, true);
       return this.#report(seen, 'tracking', confidenceInSight({ evidence, view: 'clear' }));
     }
     const status = search.frames > GRACE_FRAMES ? 'lost' : 'uncertain';
-    this.#report(search.candidate ? seen : state.box, status, confidenceInSearch(search, evidence));
+    this.#report(
+      confine(search.candidate?.box ?? state.box, state.frame),
+      status,
+      confidenceInSearch(search, evidence),
+    );
   }
 
   /** Follows the target from a box. The old velocity holds only if it led there. */
@@ -221,14 +198,12 @@ export class Target {
   }
 
   /** Queues the learning, which runs while the caller has the result. */
-  #learn(patch: Patch, { description: now }: Sighting, hard: boolean): void {
-    const { memory, steps, description: renewal } = this.#settings;
-    const { description, frames } = this.#state;
-    if (now.length > 0) description.recent = mix(description.recent, now, renewal.rate);
-    this.#learning =
-      hard
-        ? this.#remember(patch, memory.hardRate, steps.hard)
-        : this.#remember(patch, memory.rate, frames % steps.period === 0 ? steps.periodic : 0);
+  #learn(patch: Patch, hard: boolean): void {
+    const { memory, steps } = this.#settings;
+    const { frames } = this.#state;
+    this.#learning = hard
+      ? this.#remember(patch, memory.hardRate, steps.hard)
+      : this.#remember(patch, memory.rate, frames % steps.period === 0 ? steps.periodic : 0);
     // A failure is reported by the next call, which awaits this.
     this.#learning.catch(() => undefined);
   }

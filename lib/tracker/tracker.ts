@@ -42,7 +42,11 @@ export class Tracker {
 
   /** Finds the target in the next frame. */
   update(frame: FrameInput, options: UpdateOptions = {}): Promise<TrackResult> {
-    return this.#alone(() => withFrame(this.#runtime, frame, (held) => this.#target.update(held, validate('options', updateOptions, options).cameraShift)));
+    return this.#alone(() =>
+      withFrame(this.#runtime, frame, (held) =>
+        this.#target.update(held, validate('options', updateOptions, options).cameraShift),
+      ),
+    );
   }
 
   /** Says where the target really is, as a detector or an operator saw it. Keeps what was learned. */

@@ -1,28 +1,40 @@
 import type { TrackerSettings } from '../model/index.js';
 import { boxAround, centreOf, overlap, type Box } from '../support/box.js';
 import { familiarity, NOVEL } from './gallery.js';
-import { STILL } from './motion.js';
+import { separation, STILL } from './motion.js';
 import { Patch } from './patch.js';
-import { isCharted, noteRival } from './rivals.js';
+import { noteRival } from './rivals.js';
 import type { Sight } from './sight.js';
 import type { Rival, State } from './state.js';
 import { nextNear, PITCH, startSweep } from './sweep.js';
-const T: any = ((globalThis as any).T ??= {});
 
 // After a search or a crossing, what is followed may be a lookalike. So for a while its looks stay
 // out of the gallery, and it gives way to anything nearby that is more like what is in there.
 
 const SECONDS = 2.5;
+/** Under this familiarity, what was taken up is not claimed, and its trial lasts this much longer. */
+const UNFAMILIAR = { resemblance: 0.8, longer: 2 };
+/** A rival within this many sizes contests the target if it is about as familiar, and at least this. */
+const CONTEST = { sizes: 4, margin: 0.01, least: 0.88 };
 /** The lead in familiarity that a challenger needs. */
 const LEAD = 0.035;
+/** Unless it has a look that is in the gallery, it also needs this lead in likeness. */
+const LIKELIER = 2;
+/** Seconds for which the lead must hold. */
+const HELD = 0.35;
 
-export function startTrial(state: State): void {
-  if (T.notrial) return;
-  state.trial = { left: T.ts ?? SECONDS, sweep: state.trial?.sweep ?? startSweep(centreOf(state.box)) };
+export function startTrial(state: State, mingled = false): void {
+  state.trial = {
+    behind: state.trial?.behind ?? 0,
+    mingled: mingled || (state.trial?.mingled ?? false),
+    left: SECONDS,
+    sweep: state.trial?.sweep ?? startSweep(centreOf(state.box)),
+  };
 }
 
 function leader({ rivals, gallery }: State): { rival: Rival; known: number } | undefined {
   return rivals
+    .filter(({ cleared }) => !cleared)
     .map((rival) => ({ rival, known: familiarity(gallery, rival.signature) }))
     .sort((a, b) => b.known - a.known)
     .at(0);
@@ -48,25 +60,50 @@ export async function lookAround(
   if (!place) return;
   const { found } = await sight.look(boxAround(place, expected.width, expected.height), false);
   for (const seen of found) {
-    if (seen.likeness >= settings.needs.learn && overlap(seen.box, expected) === 0) {
-      noteRival(rivals, seen, steady ? STILL : velocity);
+    if (seen.likeness >= settings.needs.regain && overlap(seen.box, expected) === 0) {
+      noteRival(rivals, seen, { velocity: steady ? STILL : velocity, cleared: false });
     }
   }
 }
 
-/** Counts the trial down, and makes the target change places with a rival that has won it. */
-export function judgeTrial(state: State, seconds: number): void {
+/** Counts the trial down. Returns true if a rival has won it, and changed places with the target. */
+export function judgeTrial(
+  state: State,
+  seconds: number,
+  likeness: number,
+  needs: TrackerSettings['needs'],
+): boolean {
   const { trial, box, velocity, gallery } = state;
-  if (!trial) return;
-  trial.left -= seconds;
+  if (!trial) return false;
+  const own = familiarity(gallery, gallery.recent);
+  const strange = trial.mingled && own < UNFAMILIAR.resemblance;
+  trial.left -= seconds / (strange ? UNFAMILIAR.longer : 1);
   if (trial.left <= 0) state.trial = undefined;
   const best = leader(state);
-  if (!best || best.rival.unseen > 0 || !isCharted(best.rival)) return;
+  if (!best) return false;
   const { rival, known } = best;
-  if (known < Math.max(T.tn ?? NOVEL, familiarity(gallery, gallery.recent) + (T.tl ?? LEAD))) return;
+  const likelier = rival.likeness >= Math.max(needs.recover, likeness + LIKELIER);
+  const ahead = known >= own + LEAD && (known >= NOVEL || likelier);
+  trial.behind = ahead ? trial.behind + seconds : 0;
+  if (trial.behind < HELD || rival.unseen > 0) return false;
+  trial.behind = 0;
   const signature = gallery.recent;
   gallery.recent = rival.signature;
   Object.assign(state, { box: rival.box, velocity: rival.velocity });
   Object.assign(rival, { box, velocity, signature });
   startTrial(state);
+  return true;
+}
+
+/** Whether what came out of a search or a crossing is unfamiliar, or no more familiar than a rival. */
+export function isContested({ trial, rivals, gallery, box }: State): boolean {
+  if (!trial?.mingled || gallery.recent.length === 0) return false;
+  const own = familiarity(gallery, gallery.recent);
+  if (own < UNFAMILIAR.resemblance) return true;
+  return rivals.some(
+    (rival) =>
+      !rival.cleared &&
+      separation(rival.box, box) < CONTEST.sizes &&
+      familiarity(gallery, rival.signature) >= Math.max(own - CONTEST.margin, CONTEST.least),
+  );
 }

@@ -6,7 +6,6 @@ import type { Usual } from './state.js';
 const FRAMES = 30;
 /** A box with under this share of the usual area is taken to show only a part of the target. */
 const WHOLE = 0.75;
-const T: any = ((globalThis as any).T ??= {});
 
 export function startUsual({ width, height }: Box): Usual {
   return { frames: 0, likeness: 0, deviation: 0, jump: 0.2, width, height };
@@ -28,7 +27,7 @@ export function usualAfter(usual: Usual, { likeness, box }: Sighting, jump: numb
 }
 
 export function isWhole({ width, height }: Box, usual: Usual): boolean {
-  return width * height >= (T.whole ?? WHOLE) * usual.width * usual.height;
+  return width * height >= WHOLE * usual.width * usual.height;
 }
 
 /** A box that shrank as the target went out of sight gets its usual sides back. */

@@ -38,7 +38,5 @@ export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
     width: (right - left) / sum,
     height: (bottom - top) / sum,
   };
-  return box.width > 1 && box.height > 1
-    ? { box, quality: quality / sum }
-    : undefined;
+  return box.width > 1 && box.height > 1 ? { box, quality: quality / sum } : undefined;
 }

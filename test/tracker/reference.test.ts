@@ -24,12 +24,10 @@ for (const given of vectorCases('localisation')) {
     const [y, x] = [0, 1].map((i) => middle + (given.position[i] - given.patch_centre[i]) / cell);
     const size = { height: given.size[0] / cell, width: given.size[1] / cell };
     const settings = SETTINGS[given.config as keyof typeof SETTINGS];
-    const { flag, peak } = localise(
-      new Float32Array(given.scores.flat()),
-      { x, y },
-      size,
-      { ...settings, neighbourhood: 1.1 },
-    );
+    const { flag, peak } = localise(new Float32Array(given.scores.flat()), { x, y }, size, {
+      ...settings,
+      neighbourhood: 1.1,
+    });
     expect(FLAGS[flag]).toBe(given.flag);
     expectClose([(peak.y - middle) * cell, (peak.x - middle) * cell], given.translation);
   });

@@ -41,7 +41,9 @@ class Watched extends Map<string, StoredTensor> {
 /** Building the graphs finds tensors that are missing or misshapen, and those of another network. */
 async function checkComplete({ config, tensors }: ModelFile): Promise<void> {
   const watched = new Watched(tensors);
-  await Promise.all(Object.values(buildGraphs(config, new Weights(watched), { precision: 'fp32' })));
+  await Promise.all(
+    Object.values(buildGraphs(config, new Weights(watched), { precision: 'fp32' })),
+  );
   const [stray] = watched.unread;
   if (stray !== undefined) throw new Error(`${stray} is no part of a DiMP network`);
 }

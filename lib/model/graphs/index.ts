@@ -1,5 +1,11 @@
 import type { GraphSource } from '../../engine/index.js';
-import { Arithmetic, SignedInt8, UnsignedInt8, type BuiltGraph, type Ranges } from '../../graph/index.js';
+import {
+  Arithmetic,
+  SignedInt8,
+  UnsignedInt8,
+  type BuiltGraph,
+  type Ranges,
+} from '../../graph/index.js';
 import type { ModelConfig } from '../config.js';
 import type { Weights } from '../weights.js';
 import { scoreGraph, startGraph } from './classifier.js';
@@ -46,6 +52,8 @@ export function buildGraphs(
     start: light(startGraph(weights.within('classifier.filter_initializer'), sample)),
     describe: light((dense ? denseDescribeGraph : iouDescribeGraph)(weights, shapes)),
     box: light((dense ? regressGraph : refineGraph)(weights, shapes)),
-    features: graph.build(maps).then((built) => ({ ...built, precision: form.precision, heavy: true })),
+    features: graph
+      .build(maps)
+      .then((built) => ({ ...built, precision: form.precision, heavy: true })),
   };
 }

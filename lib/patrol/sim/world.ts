@@ -82,7 +82,6 @@ export class World {
       radius: random.between(26, 42),
     })).filter(({ x, y }) => Math.hypot(x - LAND_ORIGIN.x, y - LAND_ORIGIN.y) > 200);
     const path = (x: number) => LAND_ORIGIN.y + 30 * Math.sin((x - LAND_ORIGIN.x) / 160);
-    if ((globalThis as any).T?.land) return (this.#canvas = (globalThis as any).T.land(this.seed, () => drawLand({ width, height, path, occluders }, random)));
     return (this.#canvas = drawLand({ width, height, path, occluders }, random));
   }
 }

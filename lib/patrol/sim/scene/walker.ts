@@ -113,7 +113,8 @@ export class Walker {
     const { view } = this;
     eachPixel(view, boundsOf(this.#shadow, 1), (x, y) => {
       let dark = 0;
-      for (const limb of this.#shadow) dark = Math.max(dark, coverage(limb, offsetFrom(limb, x, y)));
+      for (const limb of this.#shadow)
+        dark = Math.max(dark, coverage(limb, offsetFrom(limb, x, y)));
       if (dark === 0) return;
       blend(rgb, (y * view.width + x) * 3, SHADOW, 0.42 * dark * this.#openAt(land, x, y));
     });
