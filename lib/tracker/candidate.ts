@@ -39,7 +39,8 @@ export function leastLikenessOf({ usual }: State, search: Search): number {
   return usual.likeness - Math.max(deviations * usual.deviation, least) - grown;
 }
 
-/** The search's candidate with one more sighting, or a new one. Nothing for a poor sighting. */
+/** The search's candidate with one more sighting, or a new one. Nothing for a poor sighting;
+ * but a first one may be poor only because it was looked at in the wrong size. */
 function advanced(
   seen: Sighting,
   state: State,
@@ -51,7 +52,7 @@ function advanced(
   if (!candidate || separation(box, shifted(candidate.box, candidate.step)) >= LONGEST_STEP) {
     const near = sudden && seconds < DUE.seconds ? DUE.sudden : DUE.otherwise;
     const due = seconds < FRESH && separation(box, state.box) < near;
-    if (likeness < (due ? needs.keep : needs.learn)) return undefined;
+    if (likeness < needs.keep) return undefined;
     const origin = { first: box, since: seconds, due };
     return { ...origin, box, step: STILL, likeness, resemblance, frames: 1, missed: false };
   }

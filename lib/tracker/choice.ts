@@ -1,5 +1,5 @@
 import type { TrackerSettings } from '../model/index.js';
-import { clamp, hull, overlap, type Box } from '../support/box.js';
+import { clamp, type Box } from '../support/box.js';
 import { cross, neighbourOf } from './crossing.js';
 import { separation } from './motion.js';
 import { rivalAt } from './rivals.js';
@@ -36,15 +36,8 @@ export async function choose(
   { evidence: weights, needs }: TrackerSettings,
 ): Promise<Choice> {
   const neighbour = neighbourOf(state.rivals, expected);
-  if (
-    neighbour &&
-    look.found.some(
-      ({ likeness, box }) =>
-        likeness >= needs.claim && overlap(box, hull(expected, neighbour.box)) > 0,
-    )
-  ) {
-    return cross(look, expected, neighbour, state.steady, needs);
-  }
+  const crossing = neighbour && (await cross(look, expected, neighbour, state.steady, needs));
+  if (crossing) return crossing;
   const steadiness = clamp(TYPICAL_JUMP / state.usual.jump, STEADINESS.least, STEADINESS.most);
   const judged = look.found.map((seen) => {
     const jump = separation(seen.box, expected);

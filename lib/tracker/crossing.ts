@@ -51,6 +51,7 @@ function within(box: Box, outer: Box): Box {
 /**
  * Chooses while the target touches a rival. As long as the two show as one object, each keeps its
  * size and its course. When they show as two, their layout and their signatures say which is which.
+ * Nothing if neither shows.
  */
 export async function cross(
   look: Look,
@@ -58,11 +59,12 @@ export async function cross(
   rival: Rival,
   steady: boolean,
   needs: TrackerSettings['needs'],
-): Promise<Choice> {
+): Promise<Choice | undefined> {
   const both = hull(expected, rival.box);
   const [first] = look.found
     .filter(({ box }) => overlap(box, both) > 0)
     .sort((a, b) => b.likeness - a.likeness);
+  if (!first || first.likeness < needs.claim) return undefined;
   const explanation = [both, expected, rival.box].reduce((best, next) =>
     overlap(next, first.box) > overlap(best, first.box) ? next : best,
   );

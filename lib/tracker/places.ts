@@ -11,12 +11,17 @@ export const FRESH = 2;
 /** The search goes this many sizes beyond the target's reach, to see who comes from outside it. */
 export const LOOKOUT = 3;
 /**
- * Under a steady camera, how many sizes a hidden target can be from its predicted place: some at
- * first, some more each second, and a share of its own speed.
+ * How many sizes a hidden target can be from its predicted place: some at first, some more each
+ * second, and a share of its own speed.
  */
-const REACH = { first: 1.2, speed: 1, own: 0.5 };
+const REACH = {
+  steady: { first: 1.2, growth: 1, own: 0.5 },
+  shaky: { first: 1.5, growth: 2, own: 1 },
+};
 /** Passes of the sweep take these sizes in turn, since the target may have come closer or gone away. */
-const PASS_SCALES = [1.15, 1.15, 1.7, 1.15, 0.75];
+const PASS_SCALES = [1.15, 0.6, 1.15, 1.7];
+/** A pass for a target under this many pixels would take too long, so the first size stands in. */
+const SMALLEST_SOUGHT = 24;
 /** Under a steady camera, its size is taken to hold for this many seconds. */
 const SAME_SIZE = 10;
 /** A target that vanishes from one frame to the next has jumped, and is looked for at this size. */
@@ -24,8 +29,11 @@ const JUMP_SCALE = 1.6;
 /** Seconds after which a lookalike is looked at again: to learn its velocity, and to keep up. */
 const REVISIT = { new: 0.2, charted: 0.6 };
 
-export function reachOf({ steady }: State, { speed, seconds }: Search): number {
-  return steady ? REACH.first + (REACH.speed + REACH.own * speed) * seconds : Infinity;
+/** An unknown camera may have put the target anywhere, unless that slid under cover just now. */
+export function reachOf({ steady }: State, { speed, seconds, sudden }: Search): number {
+  if (!steady && (sudden || seconds >= FRESH)) return Infinity;
+  const { first, growth, own } = REACH[steady ? 'steady' : 'shaky'];
+  return first + (growth + own * speed) * seconds;
 }
 
 function isOverdue(rival: Rival): boolean {
@@ -60,11 +68,11 @@ export function* places(state: State, search: Search, settings: TrackerSettings)
   if (!recovery) return;
 
   const pitch = PITCH * Patch.around(box, settings).extent;
-  if (!steady && (fresh || !due)) yield* at(nextNear(sweep, centre, pitch, frame));
+  if (!steady && (fresh || frames % 3 === 1)) yield* at(nextNear(sweep, centre, pitch, frame));
   // A pass that has ended gives no place, so there is one try more.
   for (let tries = 0; tries < 2; tries++) {
-    const scale =
-      PASS_SCALES[steady && seconds < SAME_SIZE ? 0 : sweep.passes % PASS_SCALES.length];
+    const own = PASS_SCALES[steady && seconds < SAME_SIZE ? 0 : sweep.passes % PASS_SCALES.length];
+    const scale = own < 1 && own * sizeOf(box) < SMALLEST_SOUGHT ? PASS_SCALES[0] : own;
     yield* at(nextFar(sweep, centre, pitch * scale, frame, radius * sizeOf(box)), scale);
   }
   yield box;

@@ -32,6 +32,7 @@ export function startSearch(state: State, sudden: boolean): Search {
 
 /** Whether an object is a known rival, or is where the target cannot be. Either is recorded. */
 function ruledOut(seen: Sighting, state: State, search: Search, notable: number): boolean {
+  const { steady, velocity } = state;
   const { after, first, fall, least } = UNMISTAKABLE;
   const late = search.seconds - after;
   if (late > 0 && seen.resemblance >= Math.max(first - fall * late, least)) return false;
@@ -39,7 +40,7 @@ function ruledOut(seen: Sighting, state: State, search: Search, notable: number)
   const unreachable = astray > reachOf(state, search);
   const known = rivalAt(state.rivals, seen, unreachable ? Infinity : astray + search.seconds);
   if (known ?? (unreachable && seen.likeness >= notable)) {
-    noteRival(state.rivals, seen, { velocity: STILL, cleared: true }, known);
+    noteRival(state.rivals, seen, { velocity: steady ? STILL : velocity, cleared: steady }, known);
   }
   return unreachable || known !== undefined;
 }

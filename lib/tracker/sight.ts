@@ -4,7 +4,7 @@ import { boxAround, centreOf, overlap, type Box } from '../support/box.js';
 import type { Random } from '../support/random.js';
 import type { Appearance, Looks } from './appearance.js';
 import { mix, withOffset } from './description.js';
-import { resemblance } from './gallery.js';
+import { familiarity, resemblance } from './gallery.js';
 import { localise, scoreNear, summit, type Location, type Peak } from './localise.js';
 import { Patch } from './patch.js';
 import type { State } from './state.js';
@@ -45,7 +45,7 @@ export class Sight {
     private readonly appearance: Appearance,
     private readonly config: ModelConfig,
     private readonly frame: HeldFrame,
-    private readonly state: Pick<State, 'description' | 'gallery'>,
+    private readonly state: Pick<State, 'description' | 'gallery' | 'trial'>,
     private readonly random: Random,
   ) {}
 
@@ -93,7 +93,11 @@ export class Sight {
     const estimate = await appearance.estimate(guess, mix(given, recent, blend.share), this.random);
     const box = estimate ? withOffset(estimate.box, offset) : guess;
     const looks = config.box === 'dense' ? await appearance.describe(box) : UNDESCRIBED;
-    const alike = resemblance(state.gallery, looks.signature);
+    // What may be another object must not vouch for itself with its latest looks.
+    const alike = (state.trial?.mingled ? familiarity : resemblance)(
+      state.gallery,
+      looks.signature,
+    );
     const likeness =
       weights.bias +
       weights.score * Math.min(score / weights.fullScore, 1) +

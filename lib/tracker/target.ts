@@ -180,12 +180,10 @@ export class Target {
       startTrial(state, true);
       return this.#report(seen, 'tracking', confidenceInSight({ evidence, view: 'clear' }));
     }
+    const { candidate } = search;
+    const guess = candidate && (candidate.due || candidate.frames > 1) ? candidate.box : state.box;
     const status = search.frames > GRACE_FRAMES ? 'lost' : 'uncertain';
-    this.#report(
-      confine(search.candidate?.box ?? state.box, state.frame),
-      status,
-      confidenceInSearch(search, evidence),
-    );
+    this.#report(confine(guess, state.frame), status, confidenceInSearch(search, evidence));
   }
 
   /** Follows the target from a box. The old velocity holds only if it led there. */

@@ -12,8 +12,6 @@ import { nextNear, PITCH, startSweep } from './sweep.js';
 // out of the gallery, and it gives way to anything nearby that is more like what is in there.
 
 const SECONDS = 2.5;
-/** Under this familiarity, what was taken up is not claimed, and its trial lasts this much longer. */
-const UNFAMILIAR = { resemblance: 0.8, longer: 2 };
 /** A rival within this many sizes contests the target if it is about as familiar, and at least this. */
 const CONTEST = { sizes: 4, margin: 0.01, least: 0.88 };
 /** The lead in familiarity that a challenger needs. */
@@ -76,8 +74,7 @@ export function judgeTrial(
   const { trial, box, velocity, gallery } = state;
   if (!trial) return false;
   const own = familiarity(gallery, gallery.recent);
-  const strange = trial.mingled && own < UNFAMILIAR.resemblance;
-  trial.left -= seconds / (strange ? UNFAMILIAR.longer : 1);
+  trial.left -= seconds;
   if (trial.left <= 0) state.trial = undefined;
   const best = leader(state);
   if (!best) return false;
@@ -95,11 +92,10 @@ export function judgeTrial(
   return true;
 }
 
-/** Whether what came out of a search or a crossing is unfamiliar, or no more familiar than a rival. */
+/** Whether what came out of a search or a crossing is no more familiar than a rival. */
 export function isContested({ trial, rivals, gallery, box }: State): boolean {
   if (!trial?.mingled || gallery.recent.length === 0) return false;
   const own = familiarity(gallery, gallery.recent);
-  if (own < UNFAMILIAR.resemblance) return true;
   return rivals.some(
     (rival) =>
       !rival.cleared &&

@@ -11,7 +11,7 @@ const personAt = (x: number) => ({ x, y: 0, width: 10, height: 30 });
 const sighting = (box, angle = 0) => {
   return { box, signature: signature(angle), resemblance: Math.cos(angle), likeness: 5 };
 };
-const STILL = { x: 0, y: 0 };
+const STILL = { velocity: { x: 0, y: 0 }, cleared: true };
 
 function rivalOf(seen) {
   const rivals = [];
@@ -71,11 +71,11 @@ describe('in a crossing', () => {
   });
 
   test.for([
-    ['twins are told apart by their layout', 0, 30],
-    ['unlike people by their looks, against the layout', 0.6, 41],
-  ])('%s, though the camera has jumped', async ([, angle, x]) => {
+    ['twins are told apart by their layout', 0, 8],
+    ['unlike people by their looks, against the layout', 0.6, 19],
+  ])('%s, though the camera has moved both', async ([, angle, x]) => {
     const rival = rivalOf(sighting(personAt(11), angle));
-    const pair = [sighting(personAt(71 - x), angle), sighting(personAt(x))];
+    const pair = [sighting(personAt(27 - x), angle), sighting(personAt(x))];
     const { target, others } = await cross(lookAt(...pair), personAt(0), rival, false, needs);
     expect([target, others]).toEqual([pair[1], [{ seen: pair[0], rival }]]);
   });
