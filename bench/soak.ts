@@ -6,6 +6,7 @@ import { film, shuttle } from './footage.js';
 const { values } = parseArgs({
   options: {
     model: { type: 'string' },
+    threads: { type: 'string', default: '2' },
     frames: { type: 'string', default: '100000' },
     targets: { type: 'string', default: '1000' },
   },
@@ -34,7 +35,7 @@ async function soak(
 const { frames, box } = film(320, 240, 20);
 const next = shuttle(frames);
 const blank = { ...frames[0], data: new Uint8Array(320 * 240 * 3) };
-const engine = await Engine.open({ model: values.model, threads: 2 });
+const engine = await Engine.open({ model: values.model, threads: Number(values.threads) });
 const tracker = await engine.track(frames[0], box);
 
 // The target is out of sight for one frame in ten, in long spells.

@@ -1,4 +1,5 @@
 import { Runtime, type Command } from '../lib/engine/index.js';
+import { pixelFormats } from '../lib/engine/types.js';
 import type { EngineOptions } from '../lib/index.js';
 import { Network, readModelFile } from '../lib/model/index.js';
 import { Appearance } from '../lib/tracker/appearance.js';
@@ -15,16 +16,24 @@ export async function timeStages(
   const network = await Network.load(runtime, await readModelFile(options.model), options);
   const settings = network.config.tracker;
   const { affine, side } = Patch.around(box, settings);
-  const crop: Command = {
+  const crop = {
     op: 'crop',
     frame: runtime.hold(frames[0]),
     to: network.tensors.patch,
     side,
     affine,
-  };
+  } satisfies Command;
   const timings = [];
   for (const [name, command] of Object.entries({ crop, ...network.run })) {
     timings.push(await time(`stage: ${name}`, 90, () => runtime.submit([command])));
+  }
+  // The crop is all that depends on a frame's size and format, and this is its dearest case.
+  const wide = Patch.around({ x: 1620, y: 880, width: 600, height: 400 }, settings);
+  for (const format of pixelFormats) {
+    const frame = runtime.createFrame({ width: 3840, height: 2160, format });
+    frame.data.fill(128);
+    const command = { ...crop, frame: runtime.hold(frame), affine: wide.affine };
+    timings.push(await time(`stage: crop, 600 px in 4K ${format}`, 90, () => runtime.submit([command])));
   }
   const appearance = new Appearance(network);
   const weights = Array<number>(settings.memory.capacity).fill(1 / settings.memory.capacity);

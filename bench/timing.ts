@@ -6,6 +6,8 @@ export interface Timing {
   path: string;
   mean: number;
   p99?: number;
+  /** The part of the mean that is spent on the JavaScript thread. */
+  script?: number;
 }
 
 /** Milliseconds for one call of `job`, over `iterations` calls that follow a few untimed ones. */
@@ -18,11 +20,7 @@ export async function time(
   const bench = new Bench({ iterations, time: 0, warmupIterations, warmupTime: 0, throws: true });
   const [{ result }] = await bench.add(path, job, { async: true }).run();
   if (result.state !== 'completed') throw new Error(`${path}: ${result.state}`);
-  return {
-    path,
-    mean: result.latency.mean,
-    p99: iterations >= 100 ? result.latency.p99 : undefined,
-  };
+  return { path, mean: result.latency.mean };
 }
 
 /** What a script that times the reference DiMP-50's convolutions prints, if it can be run. */
@@ -40,7 +38,7 @@ export function printTimings(timings: Timing[], baseline: number | undefined): v
       ms < baseline ? `B/${(baseline / ms).toFixed(1)}` : `${(ms / baseline).toFixed(1)} B`;
     return `${ms.toFixed(2)} (${share})`;
   };
-  console.log('| Path | Mean, ms | 99th percentile, ms |\n|---|---|---|');
-  for (const { path, mean, p99 } of timings)
-    console.log(`| ${path} | ${cell(mean)} | ${cell(p99)} |`);
+  console.log('| Path | Mean, ms | 99th percentile, ms | JavaScript, ms |\n|---|---|---|---|');
+  for (const { path, mean, p99, script } of timings)
+    console.log(`| ${path} | ${cell(mean)} | ${cell(p99)} | ${script?.toFixed(2) ?? ''} |`);
 }
