@@ -9,7 +9,14 @@ export interface Footage {
 
 /** A walker in plain view, or without the `target` the bare land, in frames that carry no time so that they can be played again. */
 export function film(width: number, height: number, count: number, target = true): Footage {
-  const scene = createScene({ width, height, frames: count, target, lookalike: false, occluder: false });
+  const scene = createScene({
+    width,
+    height,
+    frames: count,
+    target,
+    lookalike: false,
+    occluder: false,
+  });
   const frames = Array.from({ length: count }, (_, i) => ({ ...scene.frame(i), time: undefined }));
   return { frames, box: scene.truth(0).box };
 }

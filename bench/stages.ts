@@ -33,7 +33,9 @@ export async function timeStages(
     const frame = runtime.createFrame({ width: 3840, height: 2160, format });
     frame.data.fill(128);
     const command = { ...crop, frame: runtime.hold(frame), affine: wide.affine };
-    timings.push(await time(`stage: crop, 600 px in 4K ${format}`, 90, () => runtime.submit([command])));
+    timings.push(
+      await time(`stage: crop, 600 px in 4K ${format}`, 90, () => runtime.submit([command])),
+    );
   }
   const appearance = new Appearance(network);
   const weights = Array<number>(settings.memory.capacity).fill(1 / settings.memory.capacity);

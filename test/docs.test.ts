@@ -37,7 +37,8 @@ test.for(pages)('every link in %s leads to a file, and to a heading in it', asyn
 
 describe('the examples', async () => {
   const folder = join(packageRoot, '.cache', 'examples');
-  const run = (...args: string[]) => promisify(execFile)(process.execPath, args, { cwd: folder });
+  const run = (...args: string[]) =>
+    promisify(execFile)(process.execPath, args, { cwd: folder, timeout: 100_000 });
   const examples = [];
   for (const page of pages) {
     for (const [i, [, code]] of [...(await read(page)).matchAll(/```ts\n(.*?)```/gs)].entries()) {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { createScene } from '../../examples/scene/index.js';
-import type { Box, TrackResult } from '../../lib/index.js';
+import type { Box, Point, TrackResult } from '../../lib/index.js';
 import { centreOf, overlap, shifted } from '../../lib/support/box.js';
 import { realClip } from '../support/clips.js';
 import { plainClip, trackAll, useEngine } from './support.js';
@@ -99,6 +99,20 @@ describe('on a rendered scene', () => {
     expect(hidden.filter(({ status }) => status === 'tracking')).toEqual([]);
   });
 
+  test('restored from a snapshot at every frame, it gives the same results through all that', async () => {
+    const scene = createScene(size);
+    const frames = range(0, 130).map(scene.frame);
+    const expected = await trackAll(opened.engine, frames, scene.truth(0).box);
+    let tracker = await opened.engine.track(frames[0], scene.truth(0).box);
+    for (const i of range(1, frames.length)) {
+      const snapshot = await tracker.snapshot();
+      await tracker.close();
+      tracker = await opened.engine.restore(snapshot);
+      expect(await tracker.update(frames[i])).toEqual(expected[i]);
+    }
+    await tracker.close();
+  });
+
   test('if the target is gone and only a lookalike comes, it stays lost', async () => {
     const [present, gone] = [true, false].map((target) =>
       createScene({ ...size, occluder: false, target }),
@@ -106,6 +120,39 @@ describe('on a rendered scene', () => {
     const frames = [...range(0, 20).map(present.frame), ...range(20, 100).map(gone.frame)];
     const results = await trackAll(opened.engine, frames, present.truth(0).box);
     expect(new Set(results.slice(23).map(({ status }) => status))).toEqual(new Set(['lost']));
+  });
+});
+
+describe('when the target is suddenly 110 pixels away', () => {
+  const { frames, truth } = plainClip(48);
+  const jumped = frames.map((frame, i) => {
+    const row = 3 * frame.width;
+    const data = frame.data.map((_, at) => frame.data[at - (at % row) + ((at + 3 * 110) % row)]);
+    return { ...frame, data: i < 10 ? frame.data : data, time: i / 10 };
+  });
+
+  /** The statuses from the jump on. */
+  async function statuses(shiftAt: (frame: number) => Point | undefined) {
+    const tracker = await opened.engine.track(jumped[0], truth[0]);
+    const all = [];
+    for (const i of range(1, 48)) {
+      all.push((await tracker.update(jumped[i], { cameraShift: shiftAt(i) })).status);
+    }
+    await tracker.close();
+    return all.slice(9);
+  }
+
+  test('a camera that is known to have moved so never loses it', async () => {
+    const found = await statuses((i) => ({ x: i === 10 ? -110 : 0, y: 0 }));
+    expect(new Set(found)).toEqual(new Set(['tracking']));
+  });
+
+  test('an unknown camera finds it again', async () => {
+    expect((await statuses(() => undefined)).at(-1)).toBe('tracking');
+  });
+
+  test('a still camera takes it for a twin, since it cannot have got there', async () => {
+    expect(await statuses(() => ({ x: 0, y: 0 }))).not.toContain('tracking');
   });
 });
 
