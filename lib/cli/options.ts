@@ -1,7 +1,6 @@
-import { availableParallelism } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Engine } from '../tracker/index.js';
-import { type Box, clamp, type Point } from '../support/box.js';
+import type { Box, Point } from '../support/box.js';
 import { endProgress, say, showProgress } from './progress.js';
 
 /** A parser of whole numbers within bounds. */
@@ -42,7 +41,7 @@ export interface EngineFlags {
   threads?: number;
 }
 
-/** Adds --model, --backend, --precision and --threads. */
+/** Adds --model, --backend, --precision and --threads. Their defaults are the library's. */
 export function addEngineOptions(command: Command): Command {
   const backend = new Option('--backend <name>', 'where the model runs; auto unless given');
   const precision = new Option('--precision <type>', "the backbone's arithmetic");
@@ -61,9 +60,7 @@ export function engineOptions({ model, backend, precision, threads }: EngineFlag
 /** Opens the engine that the flags ask for, showing its progress and its notices. */
 export async function openEngine(flags: EngineFlags): Promise<Engine> {
   const { Engine } = await import('../tracker/index.js');
-  // A thread that loses its core to the video's decoder stalls all the others.
-  const { threads = clamp(availableParallelism() - 1, 1, 4) } = flags;
-  const engine = await Engine.open({ ...engineOptions(flags), threads, onProgress: showProgress });
+  const engine = await Engine.open({ ...engineOptions(flags), onProgress: showProgress });
   endProgress();
   engine.info.notices.forEach((notice) => say(notice));
   return engine;

@@ -8,7 +8,7 @@ export interface GraphSource {
   outputs: Record<string, readonly number[]>;
   /** For each input, the span of ordinary values, from which a self-check draws its own. */
   ranges: Record<string, readonly [number, number]>;
-  /** Too heavy to run on the CPU in place of a GPU: failing to build it there is an error. */
+  /** Worth several CPU threads, and too heavy to run on the CPU in place of a GPU that fails it. */
   heavy: boolean;
   /** `int8` graphs carry their own Q/DQ nodes. `fp16` is a float graph that may run in half. */
   precision: 'fp32' | 'fp16' | 'int8';

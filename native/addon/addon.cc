@@ -133,8 +133,9 @@ class Engine : public Napi::ObjectWrap<Engine> {
   Napi::Value compileOnCpu(const CallbackInfo& info) {
     return mailbox_->ask(
         Env(), *compiler_,
-        [parts = parts(), onnx = toBytes(info[0]), ports = toVector(info[1], toPort)]() mutable {
-          auto program = parts.ort->compile(onnx, ports);
+        [parts = parts(), onnx = toBytes(info[0]), ports = toVector(info[1], toPort),
+         threaded = info[2].ToBoolean().Value()]() mutable {
+          auto program = parts.ort->compile(onnx, ports, threaded);
           if (parts.backend.planner) program = stageThroughHost(program, parts.backend.device);
           return replyWithProgram(program, onnx);
         });

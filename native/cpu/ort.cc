@@ -101,10 +101,11 @@ Ort::Ort(const std::string& library, int threads)
   shareOneArena();
 }
 
-std::shared_ptr<Program> Ort::compile(const std::vector<uint8_t>& onnx, std::vector<Port> ports) {
+std::shared_ptr<Program> Ort::compile(const std::vector<uint8_t>& onnx, std::vector<Port> ports,
+                                      bool threaded) {
   const auto options = make(api_.ReleaseSessionOptions, api_.CreateSessionOptions);
   check(api_.SetSessionGraphOptimizationLevel(options.get(), ort::kOptimiseAll));
-  check(api_.SetIntraOpNumThreads(options.get(), threads_));
+  check(api_.SetIntraOpNumThreads(options.get(), threaded ? threads_ : 1));
   for (const auto& [key, value] : kSessionSettings) {
     check(api_.AddSessionConfigEntry(options.get(), key, value));
   }

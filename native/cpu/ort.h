@@ -14,7 +14,8 @@ class Ort : public std::enable_shared_from_this<Ort> {
  public:
   Ort(const std::string& library, int threads);
 
-  std::shared_ptr<Program> compile(const std::vector<uint8_t>& onnx, std::vector<Port> ports);
+  std::shared_ptr<Program> compile(const std::vector<uint8_t>& onnx, std::vector<Port> ports,
+                                   bool threaded);
 
  private:
   template <typename T>

@@ -122,6 +122,13 @@ describe('repeatability', () => {
     expect(await run(5)).not.toEqual(await run(6));
   });
 
+  test.for([1, 3])('%i threads give the same boxes as the default', async (threads) => {
+    const engine = await Engine.open({ threads });
+    const results = await trackAll(engine, frames, truth[0]);
+    await engine.close();
+    expect(results).toEqual(await trackAll(opened.engine, frames, truth[0]));
+  });
+
   test('interleaved trackers give the same boxes as each alone', async () => {
     const other = plainClip(12, 2);
     const jobs = [

@@ -95,7 +95,7 @@ export class GpuCompiler {
   }
 
   async #onCpu(source: GraphSource, reason: string): Promise<Handle> {
-    const program = await this.#native.compileOnCpu(source.onnx, portsOf(source));
+    const program = await this.#native.compileOnCpu(source.onnx, portsOf(source), source.heavy);
     this.#options.onNotice(
       `The ${source.name} graph runs on the CPU, because it failed on the GPU: ${reason}. ` +
         '`kestrel build` tries it again.',

@@ -63,7 +63,7 @@ export function checkProgram(
   source: GraphSource,
 ): Promise<number> {
   return withHandles(native, async (own) => {
-    const reference = own(await native.compileOnCpu(source.onnx, portsOf(source)));
+    const reference = own(await native.compileOnCpu(source.onnx, portsOf(source), source.heavy));
     const expected = await outputsOf(native, reference, source);
     const actual = await outputsOf(native, program, source);
     const tolerance = tolerances[source.precision];
