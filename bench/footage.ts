@@ -7,7 +7,7 @@ export interface Footage {
   box: Box;
 }
 
-/** A walker in plain view, or without the `target` the bare land, in frames that carry no time so that they can be played again. */
+/** A walker in plain view, or the bare land. The frames carry no time, so they can be played again. */
 export function film(width: number, height: number, count: number, target = true): Footage {
   const scene = createScene({
     width,

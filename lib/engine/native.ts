@@ -58,8 +58,10 @@ export interface NativeEngine {
   createTensor(length: number): Handle;
   createFrame(layout: NativeLayout, size: number): { image: Handle; buffer: ArrayBuffer };
   copyFrame(layout: NativeLayout, size: number, data: Uint8Array | Uint8ClampedArray): Handle;
-  /** On a GPU, the program copies its tensors to the host and back at every run. */
-  /** Only a `threaded` program uses more than one thread. */
+  /**
+   * Only a `threaded` program uses more than one thread. On a GPU, the program copies its tensors to
+   * the host and back at every run.
+   */
   compileOnCpu(onnx: Uint8Array, ports: readonly Port[], threaded: boolean): Promise<Handle>;
   buildPlan(
     onnx: Uint8Array,

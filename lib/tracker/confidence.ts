@@ -1,8 +1,9 @@
 import type { Choice } from './choice.js';
 import type { Search } from './state.js';
 
-// Both curves are logistic fits to whether the reported box overlapped the truth, for the shipped
-// model on the tuning clips of docs/accuracy.md.
+// Both curves follow logistic fits to whether the reported box overlapped the truth, for the shipped
+// model on the tuning clips. The one in sight is steeper than its fit, whose slope was 0.52.
+// docs/accuracy.md has their measured calibration.
 
 function chance(logOdds: number): number {
   return 1 / (1 + Math.exp(-logOdds));

@@ -41,13 +41,19 @@ const UNDESCRIBED: Looks = { description: new Float32Array(), signature: [] };
 
 /** Looks for one target in one frame, and judges what it finds by looks alone. */
 export class Sight {
+  /** What the box head knows the target by in this frame. */
+  readonly #description: Float32Array;
+
   constructor(
     private readonly appearance: Appearance,
     private readonly config: ModelConfig,
     private readonly frame: HeldFrame,
     private readonly state: Pick<State, 'description' | 'gallery' | 'trial'>,
     private readonly random: Random,
-  ) {}
+  ) {
+    const { given, recent } = state.description;
+    this.#description = new Float32Array(mix(given, recent, config.tracker.description.share));
+  }
 
   /** Searches around a box. If the target is `expected` there, peaks far from it count for less. */
   async look(around: Box, expected: boolean): Promise<Look> {
@@ -88,10 +94,9 @@ export class Sight {
 
   async #examine(patch: Patch, guess: Box, score: number): Promise<Sighting> {
     const { appearance, config, state } = this;
-    const { evidence: weights, description: blend } = config.tracker;
-    const { given, recent, offset } = state.description;
-    const estimate = await appearance.estimate(guess, mix(given, recent, blend.share), this.random);
-    const box = estimate ? withOffset(estimate.box, offset) : guess;
+    const weights = config.tracker.evidence;
+    const estimate = await appearance.estimate(guess, this.#description, this.random);
+    const box = estimate ? withOffset(estimate.box, state.description.offset) : guess;
     const looks = config.box === 'dense' ? await appearance.describe(box) : UNDESCRIBED;
     // What may be another object must not vouch for itself with its latest looks.
     const alike = (state.trial?.mingled ? familiarity : resemblance)(

@@ -46,9 +46,10 @@ export async function lookAround(
   settings: TrackerSettings,
 ): Promise<void> {
   const { trial, gallery, frame, frames, rivals, steady, velocity } = state;
+  if (!trial || gallery.recent.length === 0) return;
   // What looks just as the target did has nothing to fear from a challenge.
   const own = familiarity(gallery, gallery.recent);
-  if (!trial || gallery.recent.length === 0 || own > 1 - LEAD) return;
+  if (own > 1 - LEAD) return;
   const best = leader(state);
   const pitch = PITCH * Patch.around(expected, settings).extent;
   const place =
