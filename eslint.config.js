@@ -9,7 +9,7 @@ const tiers = [
   ['patrol', 'eval'],
   ['tracker', 'video'],
   ['model'],
-  ['graph', 'engine'],
+  ['graph', 'runtime'],
   ['support'],
 ];
 

@@ -1,5 +1,5 @@
-import { Runtime, type Command } from '../lib/engine/index.js';
-import { pixelFormats } from '../lib/engine/types.js';
+import { Runtime, type Command } from '../lib/runtime/index.js';
+import { pixelFormats } from '../lib/runtime/types.js';
 import type { EngineOptions } from '../lib/index.js';
 import { Network, readModelFile } from '../lib/model/index.js';
 import { Appearance } from '../lib/tracker/appearance.js';

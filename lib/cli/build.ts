@@ -33,8 +33,8 @@ export function register(program: Command): void {
 }
 
 async function build(flags: Flags): Promise<void> {
-  const { compileAddon, packAddon, unpackAddon } = await import('../engine/gpu/addon-build.js');
-  const { hasTensorRtAddon } = await import('../engine/native.js');
+  const { compileAddon, packAddon, unpackAddon } = await import('../runtime/gpu/addon-build.js');
+  const { hasTensorRtAddon } = await import('../runtime/native.js');
   if (flags.from !== undefined) {
     await unpackAddon(flags.from);
   } else if (flags.force || !hasTensorRtAddon()) {

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
-import type { Frame } from '../engine/index.js';
+import type { Frame } from '../runtime/index.js';
 import { SETTINGS, type SettingsName } from '../model/checkpoint/settings.js';
 import type { Cost } from '../model/info.js';
 import { integer } from './options.js';
@@ -97,7 +97,7 @@ async function calibrate(
   sources: string[],
   flags: { out: string; model?: string; frames: number; threads?: number },
 ): Promise<void> {
-  const { Runtime } = await import('../engine/index.js');
+  const { Runtime } = await import('../runtime/index.js');
   const { measureRanges, readModelFile, writeModelFile } = await import('../model/index.js');
   const { checkSource } = await import('../video/index.js');
   const { spread } = await import('../video/spread.js');

@@ -1,4 +1,4 @@
-import type { Affine, FrameInput, Runtime } from '../engine/index.js';
+import type { Affine, FrameInput, Runtime } from '../runtime/index.js';
 import { Observer, type Range, type Ranges } from '../graph/index.js';
 import { KestrelError } from '../support/errors.js';
 import type { OnProgress } from '../support/progress.js';

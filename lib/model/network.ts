@@ -1,4 +1,4 @@
-import type { Binding, GraphSource, Program, Runtime, Tensor } from '../engine/index.js';
+import type { Binding, GraphSource, Program, Runtime, Tensor } from '../runtime/index.js';
 import { countOf } from '../graph/index.js';
 import { KestrelError } from '../support/errors.js';
 import type { OnProgress } from '../support/progress.js';

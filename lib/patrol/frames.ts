@@ -1,5 +1,5 @@
-import type { FrameInput, PlainFrame } from '../engine/index.js';
-import { layOut } from '../engine/layout.js';
+import type { FrameInput, PlainFrame } from '../runtime/index.js';
+import { layOut } from '../runtime/layout.js';
 import type { Clock } from './clock.js';
 
 /** A frame of our own, which lasts as long as anything refers to it. */

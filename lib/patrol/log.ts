@@ -1,6 +1,6 @@
 import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { PlainFrame } from '../engine/index.js';
+import type { PlainFrame } from '../runtime/index.js';
 import { toJpeg } from './picture.js';
 import type { PatrolEvent } from './state.js';
 

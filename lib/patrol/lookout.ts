@@ -1,4 +1,4 @@
-import type { FrameInput } from '../engine/index.js';
+import type { FrameInput } from '../runtime/index.js';
 import { type Box, centreOf, type Point } from '../support/box.js';
 import type { TrackResult, UpdateOptions } from '../tracker/index.js';
 import type { Clock } from './clock.js';

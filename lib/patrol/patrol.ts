@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { FrameInput } from '../engine/index.js';
+import type { FrameInput } from '../runtime/index.js';
 import type { Box, Point } from '../support/box.js';
 import { KestrelError, messageOf } from '../support/errors.js';
 import { validate } from '../support/validate.js';

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import sharp from 'sharp';
-import type { PlainFrame } from '../engine/index.js';
-import { layOut } from '../engine/layout.js';
+import type { PlainFrame } from '../runtime/index.js';
+import { layOut } from '../runtime/layout.js';
 
 /** A wider picture is thinned by a whole factor. */
 const WIDEST = 1280;

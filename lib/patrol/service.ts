@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { FrameInput } from '../engine/index.js';
+import type { FrameInput } from '../runtime/index.js';
 import { messageOf } from '../support/errors.js';
 import { kestrelHome } from '../support/files.js';
 import { type Clock, systemClock } from './clock.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PlainFrame } from '../engine/index.js';
-import { layOut } from '../engine/layout.js';
+import type { PlainFrame } from '../runtime/index.js';
+import { layOut } from '../runtime/layout.js';
 import { type Layout, readVideo, type VideoState } from '../video/index.js';
 import { systemClock } from './clock.js';
 

@@ -1,4 +1,4 @@
-import type { Binding, Command, HeldFrame, Tensor } from '../engine/index.js';
+import type { Binding, Command, HeldFrame, Tensor } from '../runtime/index.js';
 import { DENSE_STRIDE, DENSE_WINDOW, SCORE_STRIDE, type Network } from '../model/index.js';
 import { centreOf, clamp, shifted, type Box, type Point } from '../support/box.js';
 import type { Random } from '../support/random.js';

@@ -1,4 +1,4 @@
-import type { Affine } from '../engine/index.js';
+import type { Affine } from '../runtime/index.js';
 import type { TrackerSettings } from '../model/index.js';
 import type { Point } from '../support/box.js';
 import type { Random } from '../support/random.js';

@@ -5,7 +5,7 @@ import {
   type Frame,
   type FrameDescription,
   type FrameInput,
-} from '../engine/index.js';
+} from '../runtime/index.js';
 import { Network, readModelFile, type Precision } from '../model/index.js';
 import type { Box, Point } from '../support/box.js';
 import { KestrelError } from '../support/errors.js';

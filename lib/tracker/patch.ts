@@ -1,4 +1,4 @@
-import type { Affine } from '../engine/index.js';
+import type { Affine } from '../runtime/index.js';
 import type { TrackerSettings } from '../model/index.js';
 import { boxAround, centreOf, clamp, sizeOf, type Box, type Point } from '../support/box.js';
 

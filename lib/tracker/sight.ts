@@ -1,4 +1,4 @@
-import type { HeldFrame } from '../engine/index.js';
+import type { HeldFrame } from '../runtime/index.js';
 import { SCORE_STRIDE, type ModelConfig } from '../model/index.js';
 import { boxAround, centreOf, overlap, type Box } from '../support/box.js';
 import type { Random } from '../support/random.js';

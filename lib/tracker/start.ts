@@ -1,5 +1,5 @@
 import type { LimitFunction } from 'p-limit';
-import type { HeldFrame } from '../engine/index.js';
+import type { HeldFrame } from '../runtime/index.js';
 import type { ModelConfig } from '../model/index.js';
 import { shifted, type Box } from '../support/box.js';
 import type { Random } from '../support/random.js';

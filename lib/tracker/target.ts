@@ -1,5 +1,5 @@
 import type { LimitFunction } from 'p-limit';
-import type { HeldFrame } from '../engine/index.js';
+import type { HeldFrame } from '../runtime/index.js';
 import type { Network, TrackerSettings } from '../model/index.js';
 import { boxAround, centreOf, overlap, type Box, type Point } from '../support/box.js';
 import { Random } from '../support/random.js';

@@ -1,4 +1,4 @@
-import type { FrameInput, HeldFrame, Runtime } from '../engine/index.js';
+import type { FrameInput, HeldFrame, Runtime } from '../runtime/index.js';
 import type { Box } from '../support/box.js';
 import { KestrelError } from '../support/errors.js';
 import { validate } from '../support/validate.js';

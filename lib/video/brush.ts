@@ -1,4 +1,4 @@
-import { layOut } from '../engine/layout.js';
+import { layOut } from '../runtime/layout.js';
 import { clamp } from '../support/box.js';
 import type { Layout } from './types.js';
 

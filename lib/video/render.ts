@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { layOut } from '../engine/layout.js';
-import type { PlainFrame } from '../engine/types.js';
+import { layOut } from '../runtime/layout.js';
+import type { PlainFrame } from '../runtime/types.js';
 import { KestrelError } from '../support/errors.js';
 import { USUAL_FRAME_RATE } from './clock.js';
 import { Encoder } from './encoder.js';

@@ -1,4 +1,4 @@
-import type { Frame, Runtime } from '../engine/index.js';
+import type { Frame, Runtime } from '../runtime/index.js';
 import { readVideo } from './read.js';
 import { listImages } from './source.js';
 

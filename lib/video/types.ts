@@ -1,4 +1,4 @@
-import type { ColourMatrix, ColourRange } from '../engine/types.js';
+import type { ColourMatrix, ColourRange } from '../runtime/types.js';
 
 /** How the pixels of a decoded picture lie in memory. Rows are not padded. */
 export interface Layout {

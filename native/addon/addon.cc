@@ -1,4 +1,4 @@
-// The addon's one class. It converts and schedules; lib/engine/native.ts is its typed face.
+// The addon's one class. It converts and schedules; lib/runtime/native.ts is its typed face.
 #include <malloc.h>
 #include <napi.h>
 

@@ -1,4 +1,4 @@
-// JavaScript values to the core's and back. lib/engine/native.ts gives their shapes.
+// JavaScript values to the core's and back. lib/runtime/native.ts gives their shapes.
 #pragma once
 
 #include <napi.h>

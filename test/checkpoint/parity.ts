@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect } from 'vitest';
-import { Runtime, type Command, type Tensor } from '../../lib/engine/index.js';
+import { Runtime, type Command, type Tensor } from '../../lib/runtime/index.js';
 import { Network, readModelFile, SCORE_STRIDE, type Precision } from '../../lib/model/index.js';
 import { parseSafetensors } from '../../lib/model/safetensors.js';
 import { part } from '../support/graphs.js';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { tensorRtAddonFile } from '../../lib/engine/native.js';
+import { tensorRtAddonFile } from '../../lib/runtime/native.js';
 import { packageRoot } from '../../lib/support/files.js';
 import { run, tarballIn, tool, useApp } from './support.js';
 

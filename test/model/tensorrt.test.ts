@@ -1,6 +1,6 @@
 import { TensorProto_DataType as DataType } from 'onnx-buf';
 import { expect, test, vi } from 'vitest';
-import { Runtime } from '../../lib/engine/index.js';
+import { Runtime } from '../../lib/runtime/index.js';
 import { Arithmetic, Graph, type Value } from '../../lib/graph/index.js';
 import { iouDescribeGraph, refineGraph } from '../../lib/model/graphs/iou-net.js';
 import { featuresGraph } from '../../lib/model/graphs/features.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { TestContext } from 'vitest';
-import { Runtime, type FrameInput } from '../../lib/engine/index.js';
+import { Runtime, type FrameInput } from '../../lib/runtime/index.js';
 import { openDataset } from '../../lib/eval/index.js';
 import type { Network } from '../../lib/model/index.js';
 import type { Box } from '../../lib/support/box.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { Runtime } from '../../lib/engine/index.js';
+import { Runtime } from '../../lib/runtime/index.js';
 import { countOf, type BuiltGraph } from '../../lib/graph/index.js';
 import { parseSafetensors } from '../../lib/model/safetensors.js';
 import { Weights } from '../../lib/model/weights.js';

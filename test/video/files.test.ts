@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } fro
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { Runtime } from '../../lib/engine/index.js';
+import { Runtime } from '../../lib/runtime/index.js';
 import { syncOption } from '../../lib/video/ffmpeg-setup.js';
 import { readVideo } from '../../lib/video/index.js';
 import { ffmpeg, scratch } from '../support/files.js';

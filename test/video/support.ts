@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { layOut } from '../../lib/engine/layout.js';
+import { layOut } from '../../lib/runtime/layout.js';
 import { readVideo } from '../../lib/video/index.js';
 
 /** Makes frames as an engine does, and remembers them. */

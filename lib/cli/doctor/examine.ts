@@ -1,6 +1,6 @@
-import { readBoard } from '../../engine/gpu/board.js';
-import { type BackendName, Runtime } from '../../engine/index.js';
-import { hasTensorRtAddon } from '../../engine/native.js';
+import { readBoard } from '../../runtime/gpu/board.js';
+import { type BackendName, Runtime } from '../../runtime/index.js';
+import { hasTensorRtAddon } from '../../runtime/native.js';
 import { cachedBackbone, cachePathOf, readModelFile } from '../../model/index.js';
 import { kestrelHome } from '../../support/files.js';
 import type { OnProgress } from '../../support/progress.js';

@@ -1,14 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
-import type { Board } from '../../engine/gpu/board.js';
+import type { Board } from '../../runtime/gpu/board.js';
 import {
   ask,
   findToolkit,
   tensorRtFault,
   type Toolkit,
   toolkitParts,
-} from '../../engine/gpu/toolkit.js';
+} from '../../runtime/gpu/toolkit.js';
 import { packageRoot } from '../../support/files.js';
 import { explained, fault, type Finding, ok, warning } from './finding.js';
 

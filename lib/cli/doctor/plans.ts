@@ -1,5 +1,5 @@
-import type { GraphCheck } from '../../engine/gpu/compiler.js';
-import { Runtime } from '../../engine/index.js';
+import type { GraphCheck } from '../../runtime/gpu/compiler.js';
+import { Runtime } from '../../runtime/index.js';
 import { Network, readModelFile } from '../../model/index.js';
 import type { OnProgress } from '../../support/progress.js';
 import type { EngineFlags } from '../options.js';

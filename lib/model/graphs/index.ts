@@ -1,4 +1,4 @@
-import type { GraphSource } from '../../engine/index.js';
+import type { GraphSource } from '../../runtime/index.js';
 import {
   Arithmetic,
   SignedInt8,

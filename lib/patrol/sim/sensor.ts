@@ -1,4 +1,4 @@
-import type { PlainFrame } from '../../engine/index.js';
+import type { PlainFrame } from '../../runtime/index.js';
 import { Random } from '../../support/random.js';
 
 const GRAINS = 2 ** 16;

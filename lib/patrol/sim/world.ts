@@ -1,4 +1,4 @@
-import type { PlainFrame } from '../../engine/index.js';
+import type { PlainFrame } from '../../runtime/index.js';
 import type { Box } from '../../support/box.js';
 import { Random } from '../../support/random.js';
 import type { Vector } from '../control/geometry.js';

@@ -6,7 +6,7 @@ import { isMainThread, parentPort, Worker, workerData } from 'node:worker_thread
 import { register } from 'tsx/esm/api';
 
 register();
-const { Runtime } = await import('../../../lib/engine/index.ts');
+const { Runtime } = await import('../../../lib/runtime/index.ts');
 const { longWork, runner, smallGraph } = await import('../graphs.ts');
 
 const open = () => Runtime.open({ threads: 2 });

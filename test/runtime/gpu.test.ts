@@ -3,15 +3,15 @@ import { mkdir, mkdtemp, readdir, readFile, rm, utimes, writeFile } from 'node:f
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { Runtime } from '../../lib/engine/index.js';
+import { Runtime } from '../../lib/runtime/index.js';
 import { gpu, resetGpu } from './fake-gpu.js';
 import { runner, smallGraph } from './graphs.js';
 import { withCode } from './support.js';
 
-vi.mock('../../lib/engine/native.js', async (original) =>
+vi.mock('../../lib/runtime/native.js', async (original) =>
   (await import('./fake-gpu.js')).fakeNative(await original()),
 );
-vi.mock('../../lib/engine/gpu/board.js', () => ({ isJetson: () => gpu.jetson }));
+vi.mock('../../lib/runtime/gpu/board.js', () => ({ isJetson: () => gpu.jetson }));
 
 let home: string;
 

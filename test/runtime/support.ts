@@ -1,6 +1,6 @@
 import { afterAll, beforeAll } from 'vitest';
-import { hasTensorRtAddon } from '../../lib/engine/native.js';
-import { Runtime } from '../../lib/engine/index.js';
+import { hasTensorRtAddon } from '../../lib/runtime/native.js';
+import { Runtime } from '../../lib/runtime/index.js';
 
 /** TensorRT joins in wherever `kestrel build` has been run. */
 export const backends = hasTensorRtAddon() ? (['cpu', 'tensorrt'] as const) : (['cpu'] as const);

@@ -8,7 +8,7 @@ import { cachedBackbone, cachePathOf, readModelFile } from '../../lib/model/inde
 import { need } from '../support/shared.js';
 import { gpu, resetGpu } from './fake-gpu.js';
 
-vi.mock('../../lib/engine/native.js', async (original) =>
+vi.mock('../../lib/runtime/native.js', async (original) =>
   (await import('./fake-gpu.js')).fakeNative(await original()),
 );
 

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { pixelFormats } from '../../lib/engine/index.js';
+import { pixelFormats } from '../../lib/runtime/index.js';
 import { Random } from '../../lib/support/random.js';
 import { need } from '../support/shared.js';
 import { backends, crop, identity, largestDifference, paint, useRuntime } from './support.js';

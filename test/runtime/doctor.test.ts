@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { boardFindings, toolkitFindings } from '../../lib/cli/doctor/machine.js';
-import { readBoard } from '../../lib/engine/gpu/board.js';
+import { readBoard } from '../../lib/runtime/gpu/board.js';
 import { kestrel } from '../support/cli.js';
 
 let root: string;

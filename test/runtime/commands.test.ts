@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Runtime } from '../../lib/engine/index.js';
+import { Runtime } from '../../lib/runtime/index.js';
 import { Graph } from '../../lib/graph/index.js';
 import { longWork, runner, smallGraph } from './graphs.js';
 import { backends, identity, paint, useRuntime, withCode } from './support.js';

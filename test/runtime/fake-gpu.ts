@@ -64,7 +64,7 @@ function fakeAddon(cpu) {
   return { ...cpu, Engine };
 }
 
-/** lib/engine/native.ts with the stand-in installed. */
+/** lib/runtime/native.ts with the stand-in installed. */
 export function fakeNative(real) {
   return {
     ...real,

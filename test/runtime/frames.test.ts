@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { pixelFormats, Runtime } from '../../lib/engine/index.js';
+import { pixelFormats, Runtime } from '../../lib/runtime/index.js';
 import { Random } from '../../lib/support/random.js';
 import { longWork } from './graphs.js';
 import { backends, crop, identity, paint, useRuntime, withCode } from './support.js';
