@@ -33,6 +33,7 @@ export function addScoreOptions(command: Command): Command {
     .option('--only <patterns>', 'sequences to keep, such as "car*,bike1"', addPatterns)
     .option('--except <patterns>', 'sequences to leave out', addPatterns)
     .option('--shard <part/count>', 'one share of the sequences, such as 2/8', parseShard)
+    .option('--frame-rate <fps>', "of image sequences; the data set's own unless given", Number)
     .addOption(protocol.choices(PROTOCOLS))
     .addOption(convention.choices(CONVENTIONS))
     .option('--per-sequence', 'print a row for each sequence too')
@@ -47,8 +48,8 @@ export function addScoreOptions(command: Command): Command {
 
 export async function datasetFrom(path: string, flags: ScoreFlags): Promise<Dataset> {
   const { openDataset } = await import('../eval/index.js');
-  const { subset, only, except, shard, protocol, convention } = flags;
-  return openDataset(path, { subset, only, except, shard, protocol, convention });
+  const { subset, only, except, shard, protocol, convention, frameRate } = flags;
+  return openDataset(path, { subset, only, except, shard, protocol, convention, frameRate });
 }
 
 export async function printScores(dataset: Dataset, folders: string[], flags: ScoreFlags) {

@@ -3,10 +3,11 @@ import { z } from 'zod';
 import type { Box } from '../support/box.js';
 import type { OnProgress } from '../support/progress.js';
 import { validate } from '../support/validate.js';
-import { type FrameBuffer, type FrameMaker, type OnState, readVideo } from '../video/index.js';
+import { type FrameBuffer, type FrameMaker, type OnState } from '../video/index.js';
 import type { Dataset } from './datasets/open.js';
-import { invalid } from './files.js';
 import { withFrameSize } from './footage.js';
+import { sharedFrames } from './frames.js';
+import type { TimedRun } from './metrics/run.js';
 import { sum } from '../support/numbers.js';
 import {
   checkFolder,
@@ -17,9 +18,8 @@ import {
 } from './results/manifest.js';
 import { pathsOf, type Repeats, repeatSchemas, type RunId, runIds } from './results/paths.js';
 import { isDone, writeRun } from './results/run-files.js';
-import { checkCount } from './rows.js';
 import { type FrameTracker, Runner } from './runner.js';
-import { type Footage, type Sequence, startFrame } from './sequence.js';
+import { type Sequence, startFrame } from './sequence.js';
 
 /** Runs of one sequence that share a decoding of it. Each holds a tracker's memory. */
 const RUNS_AT_ONCE = 8;
@@ -60,67 +60,70 @@ const optionsSchema = z.strictObject({
   onProgress: z.function().optional(),
 });
 
-/** Runs that are still to be made of one sequence. */
-interface Job {
+/** A run that is still to be made. */
+interface Task {
   sequence: Sequence;
-  footage: Footage;
   input: string;
-  ids: RunId[];
+  id: RunId;
 }
 
-/** Finds every sequence's frames first, so that a missing one costs seconds and not hours. */
-async function plan(dataset: Dataset, folder: string, repeats: Repeats): Promise<Job[]> {
-  const jobs: Job[] = [];
+/**
+ * Groups the missing runs into jobs that each decode their footage once. Finds every sequence's
+ * frames first, so that a missing one costs seconds and not hours.
+ */
+async function plan(dataset: Dataset, folder: string, repeats: Repeats): Promise<Task[][]> {
+  const jobs = new Map<string, Task[]>();
   for (const sequence of dataset.sequences) {
-    const footage = await sequence.footage();
-    const input = await inputFingerprint(sequence, footage);
-    const ids: RunId[] = [];
-    for (const id of runIds(dataset.protocol, repeats)) {
-      if (!(await isDone(pathsOf(folder, dataset.protocol, sequence.name, id), input)))
-        ids.push(id);
+    const input = await inputFingerprint(sequence, await sequence.footage());
+    let missing = 0;
+    for (const [i, id] of runIds(dataset.protocol, repeats).entries()) {
+      if (await isDone(pathsOf(folder, dataset.protocol, sequence.name, id), input)) continue;
+      const key = sequence.clip
+        ? `${sequence.clip}/${i}`
+        : `${sequence.name}/${Math.floor(missing++ / RUNS_AT_ONCE)}`;
+      jobs.set(key, [...(jobs.get(key) ?? []), { sequence, input, id }]);
     }
-    while (ids.length > 0)
-      jobs.push({ sequence, footage, input, ids: ids.splice(0, RUNS_AT_ONCE) });
   }
-  return jobs;
+  return [...jobs.values()];
 }
 
 async function runJob<F extends FrameBuffer>(
-  { sequence, footage, ids }: Job,
+  tasks: Task[],
   resets: boolean,
   { engine, tracker, signal }: EvaluateOptions<F>,
-  onFrame: () => void,
-) {
-  const annotation = resets ? await withFrameSize(sequence) : sequence;
-  const runners = ids.map(({ seed, start }) => {
+  onSteps: (count: number) => void,
+): Promise<TimedRun[]> {
+  const sequences = tasks.map(({ sequence }) => sequence);
+  const frameSize = resets ? (await withFrameSize(sequences[0])).frameSize : undefined;
+  const runners = tasks.map(({ sequence, id: { seed, start } }) => {
     const options = { ...tracker, seed: (tracker?.seed ?? 0) + seed };
     const first = startFrame(sequence, start);
-    return new Runner<F>(annotation, first, resets, (frame, box) =>
+    return new Runner<F>({ ...sequence, frameSize }, first, resets, (frame, box) =>
       engine.track(frame, box, options),
     );
   });
+  let { frameRate } = sequences[0];
   const onState: OnState = (state) => {
-    if (state.state === 'damaged') throw invalid(sequence.name, `damaged footage: ${state.reason}`);
+    if (state.state === 'open') frameRate = state.frameRate ?? frameRate;
   };
-  let frames = 0;
   try {
-    for await (const frame of readVideo(footage, { engine, signal, onState })) {
-      const index = frames++;
-      if (index >= sequence.truth.length) continue;
-      try {
-        for (const runner of runners) await runner.take(frame, index);
-      } catch (error) {
-        // The error keeps its type and code, and gains its place.
-        if (error instanceof Error) error.message += ` (${sequence.name}, frame ${index})`;
-        throw error;
+    for await (const [frame, index] of sharedFrames(sequences, { engine, signal, onState })) {
+      let steps = 0;
+      for (const [i, { name, truth, firstFrame = 0 }] of sequences.entries()) {
+        if (index < firstFrame || index >= firstFrame + truth.length) continue;
+        await runners[i].take(frame, index - firstFrame).catch((error: unknown) => {
+          // The error keeps its type and code, and gains its place.
+          if (error instanceof Error) error.message += ` (${name}, frame ${index})`;
+          throw error;
+        });
+        steps++;
       }
-      onFrame();
+      onSteps(steps);
     }
   } finally {
     await Promise.all(runners.map((runner) => runner.close()));
   }
-  checkCount(sequence.path, sequence.truth.length, frames);
-  return runners.map(({ run }) => run);
+  return runners.map(({ run }) => ({ ...run, frameRate }));
 }
 
 /**
@@ -140,18 +143,18 @@ export async function evaluate<F extends FrameBuffer>(
   await checkFolder(folder, manifest);
 
   const jobs = await plan(dataset, folder, { seeds, starts });
-  const total = sum(jobs.map(({ sequence, ids }) => sequence.truth.length * ids.length));
+  const total = sum(jobs.flat().map(({ sequence }) => sequence.truth.length));
   let done = 0;
   for (const job of jobs) {
-    const runs = await runJob(job, protocol === 'vot', options, () => {
-      done += job.ids.length;
+    const runs = await runJob(job, protocol === 'vot', options, (steps) => {
+      done += steps;
       options.onProgress?.({ task: `Tracking ${name}`, done, total });
     });
     await claimFolder(folder, manifest);
-    for (const [i, id] of job.ids.entries()) {
-      await writeRun(pathsOf(folder, protocol, job.sequence.name, id), runs[i], job.input);
+    for (const [i, { sequence, id, input }] of job.entries()) {
+      await writeRun(pathsOf(folder, protocol, sequence.name, id), runs[i], input);
     }
   }
-  const made = sum(jobs.map(({ ids }) => ids.length));
+  const made = jobs.flat().length;
   return { folder, made, resumed: dataset.sequences.length * seeds * starts - made };
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import type { z } from 'zod';
 import { KestrelError, messageOf } from '../support/errors.js';
@@ -31,6 +32,15 @@ export async function readJson<T>(path: string, schema: z.ZodType<T>): Promise<T
   } catch (error) {
     throw invalid(path, messageOf(error));
   }
+}
+
+/** The number after `key=` or `key:` in a settings file, if there is such a file and line. */
+export async function readIniNumber(path: string, key: string): Promise<number | undefined> {
+  if (!existsSync(path)) return undefined;
+  const found = new RegExp(`^\\s*${key}\\s*[=:]\\s*(\\d+(?:[.,]\\d+)?)`, 'im').exec(
+    await readText(path),
+  );
+  return found ? Number(found[1].replace(',', '.')) : undefined;
 }
 
 /** The names in a folder in natural order, hidden ones left out; none if it is not a folder. */

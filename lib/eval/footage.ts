@@ -1,5 +1,5 @@
 import { KestrelError } from '../support/errors.js';
-import { type Layout, readVideo } from '../video/index.js';
+import { type Layout, type OnState, readVideo } from '../video/index.js';
 import type { Footage, FrameSize, Sequence } from './sequence.js';
 
 /** Undefined when only the annotations are on this machine. */
@@ -10,8 +10,10 @@ export function footageIfAny(sequence: Sequence): Promise<Footage | undefined> {
   });
 }
 
-/** Decodes the first frame to learn its size. */
-export async function frameSizeOf(footage: Footage): Promise<FrameSize> {
+/** Decodes the first frame to learn its size, and a video's frame rate. */
+export async function describeFootage(
+  footage: Footage,
+): Promise<FrameSize & { frameRate?: number }> {
   const createFrame = ({ width, height, format }: Layout) => {
     const luma = width * height;
     const chroma = Math.ceil(width / 2) * Math.ceil(height / 2);
@@ -19,8 +21,12 @@ export async function frameSizeOf(footage: Footage): Promise<FrameSize> {
     return { width, height, data: new Uint8Array(bytes), close() {} };
   };
   const source = Array.isArray(footage) ? footage[0] : footage;
-  for await (const { width, height } of readVideo(source, { engine: { createFrame } })) {
-    return { width, height };
+  let frameRate: number | undefined;
+  const onState: OnState = (state) => {
+    if (state.state === 'open') frameRate = state.frameRate;
+  };
+  for await (const { width, height } of readVideo(source, { engine: { createFrame }, onState })) {
+    return { width, height, frameRate };
   }
   throw new KestrelError('VIDEO_FAILED', `${source} has no frames`);
 }
@@ -28,5 +34,5 @@ export async function frameSizeOf(footage: Footage): Promise<FrameSize> {
 /** The reset protocol cuts boxes at the frame's edge, so it takes the size from wherever it can. */
 export async function withFrameSize(sequence: Sequence): Promise<Sequence> {
   const footage = sequence.frameSize ? undefined : await footageIfAny(sequence);
-  return footage ? { ...sequence, frameSize: await frameSizeOf(footage) } : sequence;
+  return footage ? { ...sequence, frameSize: await describeFootage(footage) } : sequence;
 }

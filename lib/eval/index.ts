@@ -5,6 +5,7 @@ export {
   type Evaluation,
   type TrackingEngine,
 } from './evaluate.js';
+export { readFrames } from './frames.js';
 export type { Claims } from './metrics/claims.js';
 export { compare, type Comparison, type Metrics } from './metrics/compare.js';
 export { type OnePassMetrics, type OnePassOptions, scoreOnePass } from './metrics/one-pass.js';
@@ -15,4 +16,4 @@ export { type ReportOptions, writeReport } from './report/write.js';
 export { formatJson, formatScores } from './report/text.js';
 export { readRuns, type Score, score, type ScoreOptions } from './score.js';
 export type { Convention, Protocol } from './rules.js';
-export type { Annotation, Sequence } from './sequence.js';
+export { type Annotation, isOnTarget, type Sequence, visibleBox } from './sequence.js';

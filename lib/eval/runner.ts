@@ -1,5 +1,5 @@
 import type { Box } from '../support/box.js';
-import type { Run, Status, Step } from './metrics/run.js';
+import type { Status, Step, TimedRun } from './metrics/run.js';
 import { votOverlap } from './metrics/vot.js';
 import { hasArea, uprightBoxOf } from './region.js';
 import type { Annotation } from './sequence.js';
@@ -15,7 +15,7 @@ export interface FrameTracker<F> {
 
 /** Makes one run out of a sequence's frames, given in order: one pass, or with VOT's resets. */
 export class Runner<F> {
-  readonly run: Required<Run>;
+  readonly run: TimedRun;
   private tracker?: FrameTracker<F>;
   private nextStart: number;
 
@@ -47,6 +47,7 @@ export class Runner<F> {
       await this.close();
     }
     this.run.steps.push(step);
+    if (index === this.sequence.truth.length - 1) await this.close();
   }
 
   async close(): Promise<void> {

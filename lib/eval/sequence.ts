@@ -1,4 +1,4 @@
-import { type Box, sizeOf } from '../support/box.js';
+import { type Box, overlap, sizeOf } from '../support/box.js';
 import { quantile } from './metrics/statistics.js';
 import { hasArea, type Region } from './region.js';
 
@@ -14,12 +14,20 @@ export interface Annotation {
   truth: (Box | null)[];
   /** The rows as published, kept when they are rotated rectangles. */
   regions?: Region[];
-  /** Frames that have a box but are flagged as fully covered or out of view. */
+  /** Frames that have a box but are flagged as covered, out of view or not to be scored. */
   hidden?: boolean[];
+  /** In a crowd, the share of the target's box that can be seen on each frame, where it is known. */
+  visibility?: (number | undefined)[];
+  /** In a crowd, the other pedestrians' boxes on each frame. */
+  others?: Box[][];
+  /** In a crowd, the clip that this target shares with others. */
+  clip?: string;
+  /** Frames a second, where the data set says. A video's own timestamps come first. */
+  frameRate?: number;
   attributes?: string[];
   frameSize?: FrameSize;
   /** The benchmark, for the few rules that depend on it. */
-  benchmark?: 'UAV123' | 'DTB70' | 'OTB' | 'LaSOT' | 'GOT-10k' | 'VOT';
+  benchmark?: 'UAV123' | 'DTB70' | 'OTB' | 'LaSOT' | 'GOT-10k' | 'VOT' | 'MOT';
 }
 
 /** A video's path, or the path of every frame. */
@@ -28,6 +36,8 @@ export type Footage = string | string[];
 export interface Sequence extends Annotation {
   /** The annotation file. */
   path: string;
+  /** The frame of the footage, counted from 0, that `truth` begins on. 0 unless given. */
+  firstFrame?: number;
   /** Only the first box is published, so the sequence can be run but not scored. */
   withheld?: boolean;
   /** Finds the frames, which scoring does not need. Rejects when they are not there. */
@@ -38,6 +48,18 @@ export interface Sequence extends Annotation {
 export function visibleBox({ truth, hidden }: Annotation, frame: number): Box | undefined {
   const box = truth[frame];
   return hasArea(box) && !hidden?.[frame] ? box : undefined;
+}
+
+/**
+ * Whether a box overlaps the visible target. In a crowd it may also be on a hidden target, unless
+ * it overlaps someone else more.
+ */
+export function isOnTarget(sequence: Annotation, frame: number, box: Box | null): boolean {
+  const truth = sequence.truth[frame];
+  const own = truth && box ? overlap(box, truth) : 0;
+  if (!box || own === 0) return false;
+  if (!sequence.hidden?.[frame]) return true;
+  return sequence.others?.[frame].every((other) => overlap(box, other) <= own) ?? false;
 }
 
 /** The median, over the frames that show the target, of the square root of its area. */

@@ -5,10 +5,10 @@ import { invalid, namesIn, readJson, readText } from '../files.js';
 import { readRegions } from '../region.js';
 import { checkCount, readRows } from '../rows.js';
 import type { Footage, FrameSize, Sequence } from '../sequence.js';
+import { findFootage, VIDEO } from './clip.js';
 import { type Entry, frameRange, imagesIn, type Layout, readAnnotation } from './layout.js';
 
 const ANNOTATION = /^groundtruth(?:_rect)?(?:\.(\d+))?\.txt$/;
-const VIDEO = /\.(mp4|mkv|mov|avi|webm|m4v)$/i;
 
 /** OTB's sequences that are annotated on a part of their frames, by the first of those. */
 const OTB_STARTS = new Map(
@@ -20,17 +20,9 @@ const HIDDEN_FLAGS = { 'full_occlusion.txt': 1, 'out_of_view.txt': 1, 'cover.lab
 
 const sizesSchema = z.record(z.string(), z.tuple([z.int().positive(), z.int().positive()]));
 
-async function findFootage(folder: string, annotation: string, frames: number): Promise<Footage> {
-  const videos = (await namesIn(folder)).filter((name) => VIDEO.test(name));
-  const subfolder = ['img', 'color'].map((name) => join(folder, name)).find(existsSync);
-  const images = await imagesIn(subfolder ?? folder);
-  if (videos.length > 0 && images.length !== frames) {
-    const video =
-      videos.length === 1 ? videos[0] : videos.find((name) => name.startsWith('video.'));
-    if (video) return join(folder, video);
-    throw invalid(folder, 'holds several videos; name the annotated one video.mp4');
-  }
-  if (images.length === 0) throw invalid(folder, 'holds neither a video nor images');
+async function footageOf(folder: string, annotation: string, frames: number): Promise<Footage> {
+  const images = await findFootage(folder, frames);
+  if (!Array.isArray(images)) return images;
   const first = OTB_STARTS.get(basename(folder));
   if (first && images.length > frames) return frameRange(folder, images, first, frames);
   checkCount(annotation, frames, images.length);
@@ -75,7 +67,7 @@ async function readSequence(name: string, path: string, got10k: boolean): Promis
     ...(withheld && { withheld }),
     hidden: await readHidden(folder, truth.length),
     frameSize: await readFrameSize(folder),
-    footage: () => findFootage(folder, path, truth.length),
+    footage: () => footageOf(folder, path, truth.length),
   };
 }
 

@@ -8,6 +8,7 @@ import type { Sequence } from '../sequence.js';
 /** A sequence that has been found but not yet read. */
 export interface Entry {
   name: string;
+  clip?: string;
   read(): Promise<Sequence>;
 }
 

@@ -8,7 +8,9 @@ import { type Convention, CONVENTIONS, type Protocol, PROTOCOLS } from '../rules
 import type { Sequence } from '../sequence.js';
 import { readAttributes } from './attributes.js';
 import { findSequenceFolders } from './folders.js';
+import { frameRateOf } from './frame-rate.js';
 import type { Layout } from './layout.js';
+import { findMotTargets } from './mot.js';
 import { select, type Selection } from './select.js';
 import { findAnnotationFolder } from './uav123.js';
 
@@ -27,6 +29,8 @@ export interface DatasetOptions extends Selection {
   protocol?: Protocol;
   /** `got10k` unless given. */
   convention?: Convention;
+  /** Frames a second of sequences that are images. The data set's own unless given. */
+  frameRate?: number;
 }
 
 const optionsSchema = z.strictObject({
@@ -39,6 +43,7 @@ const optionsSchema = z.strictObject({
   subset: z.string().min(1).optional(),
   protocol: z.enum(PROTOCOLS).optional(),
   convention: z.enum(CONVENTIONS).default('got10k'),
+  frameRate: z.number().positive().optional(),
 });
 
 /** Some benchmarks share a layout, so they are told apart by a sequence that only one has. */
@@ -68,21 +73,23 @@ function withoutFirstFive(sequence: Sequence): Sequence {
 /** Recognises a data set by its layout and reads its annotations. The frames need not be there. */
 export async function openDataset(path: string, options: DatasetOptions = {}): Promise<Dataset> {
   const root = resolve(validate('path', z.string(), path));
-  const { subset, protocol, convention, ...selection } = validate(
+  const { subset, protocol, convention, frameRate, ...selection } = validate(
     'options',
     optionsSchema,
     options,
   );
   if (!existsSync(root)) throw invalid(path, 'no such folder');
   const layout =
-    (await findAnnotationFolder(root, subset)) ?? (await findSequenceFolders(root, subset));
+    (await findAnnotationFolder(root, subset)) ??
+    (await findSequenceFolders(root, subset)) ??
+    (await findMotTargets(root, subset, frameRate));
   if (subset && !layout?.name?.endsWith(basename(subset))) {
     throw invalid(path, `has no subset ${subset}`);
   }
   if (!layout?.entries.length) {
     throw invalid(
       path,
-      'not a data set: found no SEQUENCE/groundtruth.txt and no anno/SEQUENCE.txt',
+      'not a data set: found no SEQUENCE/groundtruth.txt, no CLIP/gt/gt.txt and no anno/SEQUENCE.txt',
     );
   }
   const names = layout.entries.map(({ name }) => name);
@@ -93,6 +100,7 @@ export async function openDataset(path: string, options: DatasetOptions = {}): P
   const sequences = await pLimit(8).map(select(layout.entries, selection), async (entry) => {
     const sequence: Sequence = { ...(await entry.read()), benchmark };
     sequence.attributes = await readAttributes(root, sequence);
+    sequence.frameRate = frameRate ?? sequence.frameRate ?? (await frameRateOf(sequence));
     const late = convention === 'pytracking' && sequence.name === TELLTALES.OTB;
     return late ? withoutFirstFive(sequence) : sequence;
   });

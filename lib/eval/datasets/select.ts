@@ -13,11 +13,16 @@ function expressionOf(pattern: string): RegExp {
 }
 
 /** A pattern that matches nothing is refused: a slip there would silently change a figure. */
-export function select<T extends { name: string }>(all: T[], selection: Selection): T[] {
+export function select<T extends { name: string; clip?: string }>(
+  all: T[],
+  selection: Selection,
+): T[] {
   const { only, except = [], shard: { index, count } = { index: 1, count: 1 } } = selection;
   const matching = (pattern: string) => {
     const expression = expressionOf(pattern);
-    const matches = all.filter(({ name }) => expression.test(name));
+    const matches = all.filter(
+      ({ name, clip = name }) => expression.test(name) || expression.test(clip),
+    );
     if (matches.length > 0) return matches;
     throw new RangeError(`No sequence matches ${pattern}; their names are like ${all[0].name}`);
   };

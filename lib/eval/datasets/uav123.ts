@@ -78,7 +78,7 @@ export async function findAnnotationFolder(
         const video = join(videos, folder);
         return frameRange(video, await imagesIn(video), start, annotation.truth.length);
       };
-      return { ...annotation, footage };
+      return { ...annotation, footage, ...(tenPerSecond && { frameRate: 10 }) };
     };
     return { name, read };
   });

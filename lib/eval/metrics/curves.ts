@@ -38,6 +38,7 @@ type Judge = (sequence: Annotation, frame: number, box: Box | null) => Errors | 
 const JUDGES: Record<Convention, Judge> = {
   got10k(sequence, frame, box) {
     const truth = sequence.truth[frame];
+    if (sequence.benchmark === 'MOT' && sequence.hidden?.[frame]) return undefined;
     return truth ? errorsOf(truth, box) : undefined;
   },
   pytracking(sequence, frame, box) {

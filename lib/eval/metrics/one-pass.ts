@@ -27,13 +27,14 @@ export interface Figures {
   normalisedPrecision: number;
 }
 
-export interface GroupScore extends Figures {
+type MainClaims = Partial<Pick<Claims, 'offTarget' | 'held' | 'switched'>>;
+
+export interface GroupScore extends Figures, MainClaims {
   name: string;
   sequences: number;
 }
 
-export interface SequenceScore
-  extends Figures, Partial<PooledOverlap>, Partial<Pick<Claims, 'offTarget' | 'held'>> {
+export interface SequenceScore extends Figures, Partial<PooledOverlap>, MainClaims {
   name: string;
   frames: number;
   /** The median target size in pixels. */
@@ -49,6 +50,8 @@ export interface OnePassMetrics extends Figures, Partial<Claims>, Partial<Pooled
   curves: Curves;
   bySize: GroupScore[];
   byAttribute: GroupScore[];
+  /** In a crowd, the targets of each clip. */
+  byClip: GroupScore[];
   sequences: SequenceScore[];
 }
 
@@ -73,6 +76,11 @@ function meanCurves(all: Curves[]): Curves {
   };
 }
 
+function mainClaims(trials: readonly Trial[]): MainClaims {
+  const { offTarget, held, switched } = claimsOf(trials) ?? {};
+  return { offTarget, held, switched };
+}
+
 /** Scores one tracker. Every run weighs the same in its sequence, and every sequence in the whole. */
 export function scoreOnePass(
   trials: readonly Trial[],
@@ -94,14 +102,16 @@ export function scoreOnePass(
     curves: meanCurves(trial.runs.map((run) => curvesOf(trial.sequence, run, convention))),
   }));
   const group = (name: string, belongs: (item: (typeof measured)[number]) => boolean) => {
-    const members = measured.filter(belongs).map(({ curves }) => curves);
+    const members = measured.filter(belongs);
     if (members.length === 0) return [];
-    return [{ name, sequences: members.length, ...figuresOf(meanCurves(members)) }];
+    const figures = figuresOf(meanCurves(members.map(({ curves }) => curves)));
+    return [{ name, sequences: members.length, ...figures, ...mainClaims(members) }];
   };
   const bySize = SIZE_CLASSES.map(({ name, from, below }) =>
     group(name, ({ size }) => size >= from && size < below),
   );
   const attributes = new Set(trials.flatMap(({ sequence }) => sequence.attributes ?? []));
+  const clips = new Set(trials.flatMap(({ sequence }) => sequence.clip ?? []));
   const curves = meanCurves(measured.map((item) => item.curves));
 
   return {
@@ -117,10 +127,10 @@ export function scoreOnePass(
     byAttribute: [...attributes]
       .sort()
       .flatMap((name) => group(name, ({ sequence }) => !!sequence.attributes?.includes(name))),
+    byClip: [...clips].flatMap((name) => group(name, ({ sequence }) => sequence.clip === name)),
     sequences: measured.map((item) => {
       const { name, truth } = item.sequence;
-      const { offTarget, held } = claimsOf([item]) ?? {};
-      const figures = { ...figuresOf(item.curves), ...pooled([item]), offTarget, held };
+      const figures = { ...figuresOf(item.curves), ...pooled([item]), ...mainClaims([item]) };
       return { name, frames: truth.length, size: item.size, ...figures };
     }),
   };

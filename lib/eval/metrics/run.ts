@@ -25,7 +25,11 @@ export interface Run {
   steps: Step[];
   /** The time that each step took. */
   seconds?: number[];
+  /** Frames a second of the footage; the sequence's unless given. */
+  frameRate?: number;
 }
+
+export type TimedRun = Run & { start: number; seconds: number[] };
 
 /** A sequence with all of one tracker's runs over it. */
 export interface Trial {

@@ -6,7 +6,7 @@ import { KestrelError } from '../../support/errors.js';
 import type { OnProgress } from '../../support/progress.js';
 import { startTool } from '../../video/tool.js';
 import type { Dataset } from '../datasets/open.js';
-import { footageIfAny, frameSizeOf } from '../footage.js';
+import { footageIfAny, describeFootage } from '../footage.js';
 import { sum } from '../../support/numbers.js';
 import { readRuns, type Score } from '../score.js';
 import { type Footage, type FrameSize, type Sequence, visibleBox } from '../sequence.js';
@@ -110,7 +110,7 @@ async function stripOf(dataset: Dataset, scores: Score[], sequence: Sequence, fo
   const runs = await Promise.all(
     scores.map(({ folder }) => readRuns(folder, sequence, dataset.protocol, first)),
   );
-  const size = await frameSizeOf(footage);
+  const size = await describeFootage(footage);
   const last = sequence.truth.length - 1;
   const frames = new Set(
     Array.from({ length: STILLS }, (_, i) => Math.round((i * last) / (STILLS - 1))),
@@ -124,7 +124,10 @@ async function stripOf(dataset: Dataset, scores: Score[], sequence: Sequence, fo
     );
     return { frame, window, truth, boxes };
   });
-  const jpegs = await cut(footage, views);
+  const jpegs = await cut(
+    footage,
+    views.map(({ frame, window }) => ({ frame: frame + (sequence.firstFrame ?? 0), window })),
+  );
   return { name: sequence.name, stills: views.map((view, i) => ({ ...view, jpeg: jpegs[i] })) };
 }
 

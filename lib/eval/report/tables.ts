@@ -30,6 +30,7 @@ const fixed = (value: Figure, digits: number) =>
   value !== undefined && Number.isFinite(value) ? value.toFixed(digits) : BLANK;
 export const percent = (share: Figure) => fixed((share ?? NaN) * 100, 1);
 export const fraction = (share: Figure) => fixed(share, 3);
+const times = (count: Figure) => fixed(count, Number.isInteger(count) ? 0 : 1);
 const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Leaves out the columns that are blank throughout. */
@@ -71,6 +72,9 @@ function groups(title: string, scores: OnePassScore[], of: (score: OnePassScore)
     ...perTracker(scores, (score): Column<GroupScore>[] => [
       ['success', (_, i) => percent(of(score)[i].success)],
       ['precision', (_, i) => percent(of(score)[i].precision)],
+      ['off target', (_, i) => percent(of(score)[i].offTarget)],
+      ['held', (_, i) => percent(of(score)[i].held)],
+      ['switched', (_, i) => times(of(score)[i].switched)],
     ]),
   ]);
 }
@@ -105,6 +109,12 @@ function onePassTables(scores: OnePassScore[]) {
     ['small', ({ small }) => percent(small)],
     ['off target', ({ offTarget }) => percent(offTarget)],
     ['held', ({ held }) => percent(held)],
+    [
+      'switched',
+      ({ switched, sequences }) =>
+        switched === undefined ? BLANK : `${times(switched)} of ${sequences.length}`,
+    ],
+    ['confidence gap', ({ calibrationGap }) => percent(calibrationGap)],
     seedsColumn,
     speedColumn,
   ]);
@@ -118,6 +128,7 @@ function onePassTables(scores: OnePassScore[]) {
       ['precision', (_, i) => percent(score.sequences[i].precision)],
       ['off target', (_, i) => percent(score.sequences[i].offTarget)],
       ['held', (_, i) => percent(score.sequences[i].held)],
+      ['switched', (_, i) => times(score.sequences[i].switched)],
     ]),
   ]);
   return {
@@ -125,6 +136,7 @@ function onePassTables(scores: OnePassScore[]) {
     details: [
       groups('target size', scores, ({ bySize }) => bySize),
       groups('attribute', scores, ({ byAttribute }) => byAttribute),
+      groups('clip', scores, ({ byClip }) => byClip),
       ...scores.flatMap(claims),
     ],
     sequences,
@@ -172,9 +184,11 @@ export function captionOf(
   { name, sequences, protocol, convention }: Dataset,
   scores: Score[],
 ): string {
+  const crowd = convention === 'got10k' && sequences[0].benchmark === 'MOT';
+  const note = crowd ? 'frames with a hidden target are dropped' : CONVENTION_NOTES[convention];
   const rules =
     protocol === 'vot'
       ? "VOT's reset protocol, by pysot's rules"
-      : `one pass from ${counted(scores[0].starts, 'start')}; ${convention} convention: ${CONVENTION_NOTES[convention]}`;
+      : `one pass from ${counted(scores[0].starts, 'start')}; ${convention} convention: ${note}`;
   return `${name}, ${counted(sequences.length, 'sequence')}; ${rules}`;
 }

@@ -46,7 +46,12 @@ export async function codeFingerprint(): Promise<string> {
 /** Covers the annotation, and the length in bytes of the video or of the first image. */
 export async function inputFingerprint(sequence: Sequence, footage: Footage): Promise<string> {
   const { size } = await stat(Array.isArray(footage) ? footage[0] : footage);
-  return fingerprint([sequence.regions ?? sequence.truth, size]);
+  return fingerprint([
+    sequence.regions ?? sequence.truth,
+    size,
+    sequence.firstFrame,
+    sequence.frameRate,
+  ]);
 }
 
 /** Refuses a folder that holds anything but results made just as these will be. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { writeAtomically } from '../../support/files.js';
 import { invalid, readJson } from '../files.js';
-import { type Run, STATUSES, type Step } from '../metrics/run.js';
+import { type Run, STATUSES, type Step, type TimedRun } from '../metrics/run.js';
 import { boxOf, regionFault, regionOf } from '../region.js';
 import { checkCount, readRows } from '../rows.js';
 import type { Protocol } from '../rules.js';
@@ -14,16 +14,20 @@ const DECIMALS = 3;
 
 const statesSchema = z.object({
   input: z.string(),
+  frameRate: z.number().positive().optional(),
   status: z.array(z.enum(STATUSES).nullable()),
   confidence: z.array(z.number().nullable()),
 });
 
 /** The boxes go last: a run is done when they are there. `input` is a fingerprint of the sequence. */
-export async function writeRun(paths: RunPaths, run: Required<Run>, input: string): Promise<void> {
+export async function writeRun(paths: RunPaths, run: TimedRun, input: string): Promise<void> {
   const lines = (rows: (string | number)[]) => `${rows.join('\n')}\n`;
   const status = run.steps.map((step) => step.status ?? null);
   const confidence = run.steps.map((step) => step.confidence ?? null);
-  await writeAtomically(paths.states, `${JSON.stringify({ input, status, confidence })}\n`);
+  await writeAtomically(
+    paths.states,
+    `${JSON.stringify({ input, frameRate: run.frameRate, status, confidence })}\n`,
+  );
   if (paths.times) await writeAtomically(paths.times, lines(run.seconds.map((s) => s.toFixed(6))));
   const rows = run.steps.map(({ box, event }) => {
     if (event) return EVENTS.indexOf(event);
@@ -60,8 +64,10 @@ async function readSteps(path: string, protocol: Protocol): Promise<Step[]> {
 export async function readRun(paths: RunPaths, protocol: Protocol, frames: number): Promise<Run> {
   const steps = await readSteps(paths.boxes, protocol);
   checkCount(paths.boxes, steps.length, frames);
-  if (existsSync(paths.states)) {
-    const { status, confidence } = await readJson(paths.states, statesSchema);
+  const states = existsSync(paths.states) ? await readJson(paths.states, statesSchema) : undefined;
+  const frameRate = states?.frameRate;
+  if (states) {
+    const { status, confidence } = states;
     checkCount(paths.states, status.length, frames);
     for (const [i, step] of steps.entries()) {
       step.status = status[i] ?? undefined;
@@ -71,8 +77,8 @@ export async function readRun(paths: RunPaths, protocol: Protocol, frames: numbe
   // pytracking keeps its times beside the boxes.
   const beside = paths.boxes.replace(/\.txt$/, '_time.txt');
   const times = [paths.times, beside].find((path) => path && existsSync(path));
-  if (!times) return { steps };
+  if (!times) return { steps, frameRate };
   const seconds = (await readRows(times)).map(([first]) => first);
   checkCount(times, seconds.length, frames);
-  return { steps, seconds };
+  return { steps, seconds, frameRate };
 }
