@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import sharp from 'sharp';
 import type { PlainFrame } from '../runtime/index.js';
+import { toGray } from '../runtime/contrast.js';
 import { layOut } from '../runtime/layout.js';
 
 /** A wider picture is thinned by a whole factor. */
@@ -10,6 +11,7 @@ const BAND = 64;
 
 /** A frame of any format as a JPEG, compressed off the main thread. */
 export async function toJpeg(frame: PlainFrame): Promise<Buffer> {
+  if (frame.format === 'gray16') return toJpeg(toGray(frame));
   const { channels, colour } = layOut(frame, 'ignore').native;
   const step = Math.ceil(frame.width / WIDEST);
   const [width, height] = [frame.width, frame.height].map((side) => Math.ceil(side / step));

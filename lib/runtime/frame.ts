@@ -1,6 +1,7 @@
 import { inspect, types } from 'node:util';
 import { KestrelError } from '../support/errors.js';
 import { validate } from '../support/validate.js';
+import { levelsOf } from './contrast.js';
 import { layOut, timeSchema } from './layout.js';
 import type { Handle } from './native.js';
 import type { Scope } from './scope.js';
@@ -47,6 +48,8 @@ export class HeldFrame {
   }
 }
 
+type Shape = Omit<Frame, 'data' | 'busy' | 'transfer' | 'close' | typeof Symbol.dispose>;
+
 export class EngineFrame implements Frame {
   declare readonly data: Uint8Array;
   declare readonly width: number;
@@ -65,16 +68,23 @@ export class EngineFrame implements Frame {
   #holds = 0;
   #closed = false;
 
-  constructor(scope: Scope, description: unknown) {
-    const { native: layout, size, time, ...shape } = layOut(description, 'refuse');
-    const { image, buffer } = scope.call((native) => native.createFrame(layout, size));
+  private constructor(scope: Scope, image: Handle, shape: Shape, data: Uint8Array) {
     this.#scope = scope;
     this.#image = image;
     this.#disown = scope.adopt(this);
-    this.time = time;
     const { width, height, format, stride, chromaStride, offsets, matrix, range } = shape;
     this.#fix({ width, height, format, stride, chromaStride, matrix, range });
-    this.#fix({ offsets: Object.freeze(offsets), data: new Uint8Array(buffer) });
+    this.#fix({ offsets: Object.freeze(offsets), data });
+  }
+
+  static create(scope: Scope, description: unknown): EngineFrame {
+    const layout = layOut(description, 'refuse');
+    const { image, buffer } = scope.call((native) =>
+      native.createFrame(layout.native, layout.size),
+    );
+    const frame = new EngineFrame(scope, image, layout, new Uint8Array(buffer));
+    frame.time = layout.time;
+    return frame;
   }
 
   get busy(): boolean {
@@ -85,10 +95,17 @@ export class EngineFrame implements Frame {
   // filling it, so its memory must last as long as any view does.
   close(): void {
     if (this.#closed) return;
-    this.#closed = true;
-    this.#fix({ data: new Uint8Array() });
-    this.#disown();
+    this.#end();
     this.#releaseIfDone();
+  }
+
+  transfer(): EngineFrame {
+    if (this.#closed) throw new KestrelError('CLOSED', 'The frame is closed');
+    if (this.busy) throw new KestrelError('BUSY', 'The frame is in use');
+    const next = new EngineFrame(this.#scope, this.#image, this, this.data);
+    next.time = this.time;
+    this.#end();
+    return next;
   }
 
   [Symbol.dispose](): void {
@@ -105,7 +122,7 @@ export class EngineFrame implements Frame {
     if (frame.#scope !== scope) return holdCopy(scope, frame);
     validate('frame.time', timeSchema, frame.time);
     frame.#holds++;
-    return new HeldFrame(scope, frame.#image, frame, () => {
+    return holdImage(scope, frame.#image, frame, () => {
       frame.#holds--;
       frame.#releaseIfDone();
     });
@@ -117,6 +134,12 @@ export class EngineFrame implements Frame {
       const attributes = { value, writable: false, enumerable: true, configurable: true };
       Object.defineProperty(this, key, attributes);
     }
+  }
+
+  #end(): void {
+    this.#closed = true;
+    this.#fix({ data: new Uint8Array() });
+    this.#disown();
   }
 
   #releaseIfDone(): void {
@@ -141,5 +164,15 @@ function holdCopy(scope: Scope, frame: FrameInput): HeldFrame {
     );
   }
   const image = scope.call((native) => native.copyFrame(layout.native, leastSize, data));
-  return new HeldFrame(scope, image, layout, () => scope.release(image));
+  return holdImage(scope, image, { ...layout, data }, () => scope.release(image));
+}
+
+/** A 16-bit picture's contrast is set once, so that all crops of it agree. */
+function holdImage(scope: Scope, image: Handle, frame: FrameInput, onRelease: () => void) {
+  if (frame.format !== 'gray16') return new HeldFrame(scope, image, frame, onRelease);
+  const levelled = scope.call((native) => native.withLevels(image, levelsOf(frame)));
+  return new HeldFrame(scope, levelled, frame, () => {
+    scope.release(levelled);
+    onRelease();
+  });
 }

@@ -25,6 +25,7 @@ const formats: Record<PixelFormat, Format> = {
   rgba: { model: 'rgb',  channels: [[0, 0, 4], [0, 1, 4], [0, 2, 4]] },
   bgra: { model: 'rgb',  channels: [[0, 2, 4], [0, 1, 4], [0, 0, 4]] },
   gray: { model: 'gray', channels: [[0, 0, 1], [0, 0, 1], [0, 0, 1]] },
+  gray16: { model: 'gray', channels: [[0, 0, 2], [0, 0, 2], [0, 0, 2]] },
   nv12: { model: 'yuv',  channels: [[0, 0, 1], [1, 0, 2], [1, 1, 2]], chroma: [0.5, 0.5] },
   i420: { model: 'yuv',  channels: [[0, 0, 1], [1, 0, 1], [2, 0, 1]], chroma: [0.5, 0.5] },
   yuyv: { model: 'yuv',  channels: [[0, 0, 2], [0, 1, 4], [0, 3, 4]], chroma: [0.5, 1] },
@@ -111,7 +112,7 @@ export function layOut(description: unknown, unknownKeys: keyof typeof schemas):
       channels: grids.map(({ plane, first, ...grid }) => {
         return { ...grid, offset: planes[plane].offset + first, stride: planes[plane].stride };
       }),
-      colour: colourRows(model, matrix, range),
+      colour: colourRows(model, matrix, format === 'gray16' ? 'full' : range),
     },
   };
 }

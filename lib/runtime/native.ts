@@ -58,6 +58,8 @@ export interface NativeEngine {
   createTensor(length: number): Handle;
   createFrame(layout: NativeLayout, size: number): { image: Handle; buffer: ArrayBuffer };
   copyFrame(layout: NativeLayout, size: number, data: Uint8Array | Uint8ClampedArray): Handle;
+  /** The same memory read as 16-bit samples, each of which stands for its entry in `levels`. */
+  withLevels(image: Handle, levels: Uint8Array): Handle;
   /**
    * Only a `threaded` program uses more than one thread. On a GPU, the program copies its tensors to
    * the host and back at every run.

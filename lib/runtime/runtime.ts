@@ -68,7 +68,7 @@ export class Runtime {
   }
 
   createFrame(description: FrameDescription): Frame {
-    return new EngineFrame(this.#scope, description);
+    return EngineFrame.create(this.#scope, description);
   }
 
   /** Marks a frame of this runtime as busy, or copies any other, until it is released. */

@@ -17,7 +17,18 @@ export interface GraphSource {
 /** The crop's map from patch to frame: x = a·u + b·v + c, y = d·u + e·v + f. */
 export type Affine = readonly [a: number, b: number, c: number, d: number, e: number, f: number];
 
-export const pixelFormats = ['rgb', 'bgr', 'rgba', 'bgra', 'gray', 'nv12', 'i420', 'yuyv'] as const;
+/** `gray16` is little-endian, and its contrast is set from each picture. */
+export const pixelFormats = [
+  'rgb',
+  'bgr',
+  'rgba',
+  'bgra',
+  'gray',
+  'gray16',
+  'nv12',
+  'i420',
+  'yuyv',
+] as const;
 export type PixelFormat = (typeof pixelFormats)[number];
 export type ColourMatrix = 'bt601' | 'bt709';
 export type ColourRange = 'limited' | 'full';
@@ -35,7 +46,7 @@ export interface FrameDescription {
   offsets?: readonly number[];
   /** For `nv12`, `i420` and `yuyv`. Default `bt601`. */
   matrix?: ColourMatrix;
-  /** Default `limited` for `nv12`, `i420` and `yuyv`, and `full` for `gray`. RGB is always full. */
+  /** Default `limited` for `nv12`, `i420` and `yuyv`, and `full` for `gray`. RGB and `gray16` have none. */
   range?: ColourRange;
   /** When the picture was taken, in seconds on a clock that never goes back. */
   time?: number;
@@ -60,6 +71,8 @@ export interface Frame extends PlainFrame, Disposable {
   readonly range: ColourRange;
   /** True until every call given this frame has settled. Do not write to `data` meanwhile. */
   readonly busy: boolean;
+  /** Closes this frame and gives its memory to a new one, so that old references cannot see new pictures. */
+  transfer(): Frame;
   /** Safe twice, and while busy: calls in flight finish first. */
   close(): void;
 }

@@ -46,6 +46,7 @@ class Engine : public Napi::ObjectWrap<Engine> {
                            method<&Engine::createTensor>("createTensor"),
                            method<&Engine::createFrame>("createFrame"),
                            method<&Engine::copyFrame>("copyFrame"),
+                           method<&Engine::withLevels>("withLevels"),
                            method<&Engine::compileOnCpu>("compileOnCpu"),
                            method<&Engine::buildPlan>("buildPlan"),
                            method<&Engine::loadPlan>("loadPlan"),
@@ -128,6 +129,14 @@ class Engine : public Napi::ObjectWrap<Engine> {
     const Napi::Uint8Array data = toByteArray(info[2]);
     require(size <= data.ElementLength(), "The frame's data is too short");
     return wrap(Env(), Image(parts().pool->copyOf(data.Data(), size), layout));
+  }
+
+  Napi::Value withLevels(const CallbackInfo& info) {
+    const Image image = unwrap<Image>(info[0]);
+    const Napi::Uint8Array levels = toByteArray(info[1]);
+    require(levels.ElementLength() == kLevelCount, "A table of levels has 65536 entries");
+    return wrap(Env(), Image(image.memory(), image.layout(),
+                             parts().pool->copyOf(levels.Data(), kLevelCount)));
   }
 
   Napi::Value compileOnCpu(const CallbackInfo& info) {

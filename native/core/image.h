@@ -13,6 +13,9 @@ inline constexpr size_t kMaxImageBytes = size_t{1} << 30;
 // Frame memory is readable this far past its size, so that a pixel can be loaded as one word.
 inline constexpr size_t kFrameSlack = 8;
 
+// The entries in a table of levels: one byte for each value of a 16-bit sample.
+inline constexpr size_t kLevelCount = 65536;
+
 // Memory that the host writes and a device reads in place.
 struct FrameMemory {
   std::shared_ptr<uint8_t> host;
@@ -34,18 +37,27 @@ struct Layout {
   float colour[3][4];
 };
 
+// Where a device reads an image. With `levels`, a sample is two bytes, the low one first, and
+// stands for its entry in that table.
+struct Pixels {
+  const uint8_t* bytes;
+  const uint8_t* levels;
+};
+
 // A layout whose every sample is known to lie inside its memory.
 class Image {
  public:
   // Throws std::invalid_argument if the layout does not fit.
-  Image(FrameMemory memory, const Layout& layout);
+  Image(FrameMemory memory, const Layout& layout, FrameMemory levels = {});
 
   const FrameMemory& memory() const { return memory_; }
   const Layout& layout() const { return layout_; }
+  Pixels pixels() const { return {memory_.device, levels_.device}; }
 
  private:
   FrameMemory memory_;
   Layout layout_;
+  FrameMemory levels_;
 };
 
 }  // namespace kestrel

@@ -67,20 +67,31 @@ KESTREL_SHARED float toColour(const float* row, float first, float second, float
   return clampTo(row[0] * first + row[1] * second + row[2] * third + row[3], 255.0f);
 }
 
-KESTREL_SHARED float bilinear(const uint8_t* bytes, const Channel& channel, float x, float y) {
+KESTREL_SHARED uint8_t levelOf(const uint8_t* sample, const uint8_t* levels) {
+  return levels[sample[0] | sample[1] << 8];
+}
+
+// Levels are looked up before they are blended, so a dead pixel counts as no more than a white one.
+KESTREL_SHARED float sampleAt(Pixels pixels, int32_t offset) {
+  const uint8_t* sample = pixels.bytes + offset;
+  return pixels.levels ? levelOf(sample, pixels.levels) : *sample;
+}
+
+KESTREL_SHARED float bilinear(Pixels pixels, const Channel& channel, float x, float y) {
   const Neighbours column = neighbours(x, channel.densityX, channel.width);
   const Neighbours row = neighbours(y, channel.densityY, channel.height);
-  const uint8_t* upper = bytes + channel.offset + row.low * channel.stride;
-  const uint8_t* lower = bytes + channel.offset + row.high * channel.stride;
+  const int32_t upper = channel.offset + row.low * channel.stride;
+  const int32_t lower = channel.offset + row.high * channel.stride;
   const int32_t left = column.low * channel.step;
   const int32_t right = column.high * channel.step;
-  return mix(mix(upper[left], upper[right], column.share),
-             mix(lower[left], lower[right], column.share), row.share);
+  return mix(mix(sampleAt(pixels, upper + left), sampleAt(pixels, upper + right), column.share),
+             mix(sampleAt(pixels, lower + left), sampleAt(pixels, lower + right), column.share),
+             row.share);
 }
 
 // Writes pixel (column, row) of a planar RGB patch.
-KESTREL_SHARED void samplePixel(const uint8_t* bytes, const Layout& layout, const Sampling& s,
-                                int column, int row, float* patch) {
+KESTREL_SHARED void samplePixel(Pixels pixels, const Layout& layout, const Sampling& s, int column,
+                                int row, float* patch) {
   float sums[3] = {};
   for (int j = 0; j < s.down.count; ++j) {
     for (int i = 0; i < s.across.count; ++i) {
@@ -88,7 +99,7 @@ KESTREL_SHARED void samplePixel(const uint8_t* bytes, const Layout& layout, cons
       const float v = s.down.at(row, j);
       const float x = s.a * u + (s.b * v + s.c);
       const float y = s.d * u + (s.e * v + s.f);
-      for (int k = 0; k < 3; ++k) sums[k] += bilinear(bytes, layout.channels[k], x, y);
+      for (int k = 0; k < 3; ++k) sums[k] += bilinear(pixels, layout.channels[k], x, y);
     }
   }
   const float weight = 1.0f / static_cast<float>(s.across.count * s.down.count);

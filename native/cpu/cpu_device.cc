@@ -33,7 +33,7 @@ FrameMemory CpuDevice::allocateFrame(size_t size) {
 }
 
 void CpuDevice::crop(const Image& image, const Sampling& sampling, float* patch) {
-  cropOnCpu(image.memory().device, image.layout(), sampling, patch);
+  cropOnCpu(image.pixels(), image.layout(), sampling, patch);
 }
 
 void CpuDevice::upload(float* to, const float* host, size_t length) {

@@ -65,6 +65,14 @@ KESTREL_VECTORISED void addRows(const uint8_t* __restrict upper, const uint8_t* 
   }
 }
 
+// The same for 16-bit samples, which keep their places in the line.
+void addWideRows(const uint8_t* upper, const uint8_t* lower, const uint8_t* levels, float share,
+                 int length, float* __restrict line) {
+  for (int i = 0; i < length; i += 2) {
+    line[i] += mix(levelOf(upper + i, levels), levelOf(lower + i, levels), share);
+  }
+}
+
 KESTREL_VECTORISED void addColumns(const float* __restrict line, int step,
                                    const int32_t* __restrict lefts, const float* __restrict shares,
                                    int side, float* __restrict sums) {
@@ -72,7 +80,7 @@ KESTREL_VECTORISED void addColumns(const float* __restrict line, int step,
   for (int i = 0; i < side; ++i) sums[i] += mix(line[lefts[i]], next[lefts[i]], shares[i]);
 }
 
-void sumUpright(const uint8_t* bytes, const Layout& layout, const Group& group, const Sampling& s,
+void sumUpright(Pixels pixels, const Layout& layout, const Group& group, const Sampling& s,
                 float* patch) {
   const Channel& grid = group.grid;
   std::vector<int32_t> lefts(s.across.count * s.side);
@@ -91,13 +99,18 @@ void sumUpright(const uint8_t* bytes, const Layout& layout, const Group& group, 
   const int length = *std::max_element(lefts.begin(), lefts.end()) + 2 * grid.step;
 
   std::vector<float> line(length);
-  const uint8_t* origin = bytes + grid.offset + start;
+  const uint8_t* origin = pixels.bytes + grid.offset + start;
   for (int row = 0; row < s.side; ++row) {
     std::fill(line.begin(), line.end(), 0.0f);
     for (int tap = 0; tap < s.down.count; ++tap) {
       const Neighbours n = neighbours(s.e * s.down.at(row, tap) + s.f, grid.densityY, grid.height);
-      addRows(origin + n.low * grid.stride, origin + n.high * grid.stride, n.share, length,
-              line.data());
+      const uint8_t* upper = origin + n.low * grid.stride;
+      const uint8_t* lower = origin + n.high * grid.stride;
+      if (pixels.levels) {
+        addWideRows(upper, lower, pixels.levels, n.share, length, line.data());
+      } else {
+        addRows(upper, lower, n.share, length, line.data());
+      }
     }
     for (const int k : group.members) {
       for (int tap = 0; tap < s.across.count; ++tap) {
@@ -140,6 +153,12 @@ KESTREL_VECTORISED void fetchCorners(const uint8_t* __restrict origin, Channel g
   }
 }
 
+void lookUpCorners(const uint8_t* levels, int count, Corners* corners) {
+  for (auto& words : corners->words) {
+    for (int i = 0; i < count; ++i) words[i] = levels[words[i] & 0xffff];
+  }
+}
+
 KESTREL_SHARED float byteOf(uint32_t word, int shift) {
   return static_cast<float>(static_cast<int32_t>(word >> shift & 0xff));
 }
@@ -153,15 +172,16 @@ KESTREL_VECTORISED void addCorners(const Corners* __restrict c, int shift, int c
   }
 }
 
-void sumSlanted(const uint8_t* bytes, const Layout& layout, const Group& group, const Sampling& s,
+void sumSlanted(Pixels pixels, const Layout& layout, const Group& group, const Sampling& s,
                 float* patch) {
   Corners corners;
   for (int row = 0; row < s.side; ++row) {
     for (int column = 0; column < s.side; column += kRun) {
       const int count = std::min(kRun, s.side - column);
       for (int tap = 0; tap < s.across.count * s.down.count; ++tap) {
-        fetchCorners(bytes + group.grid.offset, group.grid, s, column, tap % s.across.count,
+        fetchCorners(pixels.bytes + group.grid.offset, group.grid, s, column, tap % s.across.count,
                      s.down.at(row, tap / s.across.count), count, &corners);
+        if (pixels.levels) lookUpCorners(pixels.levels, count, &corners);
         for (const int k : group.members) {
           addCorners(&corners, 8 * (layout.channels[k].offset - group.grid.offset), count,
                      patch + (k * s.side + row) * s.side + column);
@@ -173,11 +193,11 @@ void sumSlanted(const uint8_t* bytes, const Layout& layout, const Group& group, 
 
 }  // namespace
 
-void cropOnCpu(const uint8_t* bytes, const Layout& layout, const Sampling& sampling, float* patch) {
+void cropOnCpu(Pixels pixels, const Layout& layout, const Sampling& sampling, float* patch) {
   const int area = sampling.side * sampling.side;
   const auto sum = sampling.b == 0 && sampling.d == 0 ? sumUpright : sumSlanted;
   std::fill_n(patch, 3 * area, 0.0f);
-  for (const Group& group : groupChannels(layout)) sum(bytes, layout, group, sampling, patch);
+  for (const Group& group : groupChannels(layout)) sum(pixels, layout, group, sampling, patch);
   finishPatch(layout, sampling, patch, patch + area, patch + 2 * area);
 }
 

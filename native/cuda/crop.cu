@@ -6,21 +6,21 @@ namespace {
 constexpr unsigned kBlockWidth = 32;
 constexpr unsigned kBlockHeight = 8;
 
-__global__ void cropKernel(const uint8_t* bytes, Layout layout, Sampling sampling, float* patch) {
+__global__ void cropKernel(Pixels pixels, Layout layout, Sampling sampling, float* patch) {
   const int column = blockIdx.x * blockDim.x + threadIdx.x;
   const int row = blockIdx.y * blockDim.y + threadIdx.y;
   if (column < sampling.side && row < sampling.side) {
-    samplePixel(bytes, layout, sampling, column, row, patch);
+    samplePixel(pixels, layout, sampling, column, row, patch);
   }
 }
 
 }  // namespace
 
-cudaError_t launchCrop(const uint8_t* bytes, Layout layout, Sampling sampling, float* patch,
+cudaError_t launchCrop(Pixels pixels, Layout layout, Sampling sampling, float* patch,
                        cudaStream_t stream) {
   const unsigned side = sampling.side;
   const dim3 grid((side + kBlockWidth - 1) / kBlockWidth, (side + kBlockHeight - 1) / kBlockHeight);
-  void* arguments[] = {&bytes, &layout, &sampling, &patch};
+  void* arguments[] = {&pixels, &layout, &sampling, &patch};
   return cudaLaunchKernel(reinterpret_cast<const void*>(cropKernel), grid,
                           dim3(kBlockWidth, kBlockHeight), arguments, 0, stream);
 }

@@ -6,8 +6,8 @@
 
 namespace kestrel {
 
-// `bytes` and `patch` are device addresses.
-cudaError_t launchCrop(const uint8_t* bytes, Layout layout, Sampling sampling, float* patch,
+// `pixels` and `patch` hold device addresses.
+cudaError_t launchCrop(Pixels pixels, Layout layout, Sampling sampling, float* patch,
                        cudaStream_t stream);
 
 }  // namespace kestrel

@@ -37,7 +37,7 @@ FrameMemory CudaDevice::allocateFrame(size_t size) {
 }
 
 void CudaDevice::crop(const Image& image, const Sampling& sampling, float* patch) {
-  KESTREL_CUDA(launchCrop(image.memory().device, image.layout(), sampling, patch, stream()));
+  KESTREL_CUDA(launchCrop(image.pixels(), image.layout(), sampling, patch, stream()));
 }
 
 void CudaDevice::upload(float* to, const float* host, size_t length) {

@@ -28,8 +28,9 @@ Values fastCrop(const CropCases::Case& crop) {
 Values pixelByPixel(const CropCases::Case& crop) {
   Values patch(crop.patchLength(), NAN);
   const int side = crop.sampling.side;
+  const Pixels pixels{crop.bytes.data(), crop.levels.empty() ? nullptr : crop.levels.data()};
   for (int i = 0; i < side * side; ++i) {
-    samplePixel(crop.bytes.data(), crop.layout, crop.sampling, i % side, i / side, patch.data());
+    samplePixel(pixels, crop.layout, crop.sampling, i % side, i / side, patch.data());
   }
   return patch;
 }
@@ -66,9 +67,9 @@ TEST(Image, RefusesALayoutThatLeavesItsMemory) {
   CpuDevice device;
   CropCases cases;
   for (int i = 0; i < 100; ++i) {
-    const CropCases::Case crop = cases.next();
-    EXPECT_THROW(Image(device.allocateFrame(crop.bytes.size() - 1), crop.layout),
-                 std::invalid_argument);
+    CropCases::Case crop = cases.next();
+    crop.bytes.pop_back();
+    EXPECT_THROW(crop.imageOn(device), std::invalid_argument);
     for (const int32_t value : {-1, std::numeric_limits<int32_t>::max()}) {
       for (const auto field :
            {&Channel::offset, &Channel::step, &Channel::width, &Channel::height}) {

@@ -20,30 +20,39 @@ class CropCases {
     Layout layout;
     std::vector<uint8_t> bytes;  // They end at the layout's last sample.
     Sampling sampling;
+    std::vector<uint8_t> levels;  // Empty unless the samples have 16 bits.
 
     size_t patchLength() const { return size_t{3} * sampling.side * sampling.side; }
 
     Image imageOn(Device& device) const {
-      const FrameMemory memory = device.allocateFrame(bytes.size());
-      std::copy(bytes.begin(), bytes.end(), memory.host.get());
-      return {memory, layout};
+      const auto copyOf = [&](const std::vector<uint8_t>& values) {
+        const FrameMemory memory = device.allocateFrame(values.size());
+        std::copy(values.begin(), values.end(), memory.host.get());
+        return memory;
+      };
+      return {copyOf(bytes), layout, levels.empty() ? FrameMemory{} : copyOf(levels)};
     }
   };
 
   Case next() {
     const int width = integer(1, 150), height = integer(1, 100);
-    Case result{layout(width, height), {}, sampling(width, height)};
+    const int format = integer(0, kGray16);
+    Case result{layout(format, width, height), {}, sampling(width, height), {}};
     size_t size = 0;
     for (const Channel& c : result.layout.channels) {
       size =
           std::max<size_t>(size, c.offset + (c.height - 1) * c.stride + (c.width - 1) * c.step + 1);
     }
-    result.bytes.resize(size);
+    result.bytes.resize(format == kGray16 ? size + 1 : size);
+    result.levels.resize(format == kGray16 ? kLevelCount : 0);
+    for (uint8_t& level : result.levels) level = static_cast<uint8_t>(random_());
     for (uint8_t& byte : result.bytes) byte = static_cast<uint8_t>(random_());
     return result;
   }
 
  private:
+  static constexpr int kGray16 = 6;
+
   int integer(int lowest, int highest) {
     return std::uniform_int_distribution(lowest, highest)(random_);
   }
@@ -52,7 +61,7 @@ class CropCases {
     return std::uniform_real_distribution(lowest, highest)(random_);
   }
 
-  Layout layout(int width, int height) {
+  Layout layout(int format, int width, int height) {
     const int halfWidth = (width + 1) / 2, halfHeight = (height + 1) / 2;
     const int stride = 4 * width + integer(0, 9), start = integer(0, 9);
     const int plane = start + stride * height;
@@ -72,9 +81,10 @@ class CropCases {
         {full(0, 1), quarter(plane, 2), quarter(plane + 1, 2)},  // NV12
         {full(0, 1), quarter(2 * plane, 1), quarter(plane, 1)},  // I420, V first
         {full(0, 2), half(1), half(3)},                          // YUYV
+        {full(0, 2), full(0, 2), full(0, 2)},                    // 16-bit grey
     };
     Layout result{};
-    std::copy_n(formats[integer(0, 5)], 3, result.channels);
+    std::copy_n(formats[format], 3, result.channels);
     for (auto& row : result.colour) {
       for (int k = 0; k < 3; ++k) row[k] = static_cast<float>(real(-0.3, 0.9));
       row[3] = static_cast<float>(real(-30, 30));

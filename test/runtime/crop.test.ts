@@ -104,6 +104,7 @@ describe.each(backends)('on %s', (backend) => {
 
   const variants = pixelFormats.flatMap((format) => {
     if (/rgb|bgr/.test(format)) return [[format, 'bt601', 'full']];
+    if (format === 'gray16') return [];
     const matrices = format === 'gray' ? ['bt601'] : ['bt601', 'bt709'];
     return matrices.flatMap((matrix) =>
       ['limited', 'full'].map((range) => [format, matrix, range]),

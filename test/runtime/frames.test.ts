@@ -19,7 +19,9 @@ function planesOf(format, width, height) {
       [across, down],
       [across, down],
     ];
-  return [[{ gray: width, yuyv: 4 * across }[format] ?? width * format.length, height]];
+  return [
+    [{ gray: width, gray16: 2 * width, yuyv: 4 * across }[format] ?? width * format.length, height],
+  ];
 }
 
 describe.each(backends)('on %s', (backend) => {
@@ -79,6 +81,18 @@ describe.each(backends)('on %s', (backend) => {
     expect(() => runtime().hold(picture)).toThrow(expect.objectContaining(withCode('CLOSED')));
     frame.release();
     await expect(runtime().submit(commands)).rejects.toMatchObject(withCode('CLOSED'));
+  });
+
+  test('a transferred frame is closed, and its memory lives on in the new one', async () => {
+    const old = runtime().createFrame(grey);
+    const held = runtime().hold(old);
+    expect(() => old.transfer()).toThrow(expect.objectContaining(withCode('BUSY')));
+    held.release();
+    const next = old.transfer();
+    old.close();
+    next.data[0] = 9;
+    expect((await crop(runtime(), next, 1))[0]).toBe(9);
+    expect(() => runtime().hold(old)).toThrow(expect.objectContaining(withCode('CLOSED')));
   });
 
   test("a frame's data and shape cannot be replaced", () => {
