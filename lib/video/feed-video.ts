@@ -16,10 +16,14 @@ type VideoSource = Exclude<Source, { kind: 'images' }>;
 /** Milliseconds before each further attempt to reconnect. The last is repeated. */
 const RETRY_DELAYS = [100, 250, 500, 1000];
 
-type Prepare = (address: string, size?: Layout) => Program | Promise<Program>;
+type Prepare = (
+  address: string,
+  size?: Layout,
+  storedPixels?: boolean,
+) => Program | Promise<Program>;
 
 const PROGRAMS: Record<VideoSource['kind'], Prepare> = {
-  file: decodeFile,
+  file: (path, _size, storedPixels) => decodeFile(path, storedPixels),
   camera: decodeCamera,
   url: decodeUrl,
   gstreamer: (pipeline) => new Gstreamer(pipeline),
@@ -43,7 +47,7 @@ export class VideoFeeder {
     const { kind, address } = this.source;
     const { signal, onState } = this.feed;
     for (;;) {
-      const program = await PROGRAMS[kind](address, this.#first?.layout);
+      const program = await PROGRAMS[kind](address, this.#first?.layout, this.feed.storedPixels);
       const failure = await withDecoder(program, { signal }, (decoder) => this.#deliver(decoder));
       if (this.#frames === 0) {
         const reason = failure ?? program.complaint ?? 'it holds no frames';

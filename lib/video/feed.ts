@@ -7,6 +7,7 @@ export interface Feed {
   queue: FrameQueue;
   onState: OnState;
   signal: AbortSignal;
+  storedPixels?: boolean;
 }
 
 /** Runs a decoder for as long as `use` takes, or until the signal. No process is left behind. */

@@ -42,8 +42,8 @@ function scaleTo(size?: Layout): string {
   return size ? `scale=${size.width}:${size.height}` : SQUARE_PIXELS;
 }
 
-export function decodeFile(path: string): Promise<Program> {
-  return decode(['-i', `file:${path}`], SQUARE_PIXELS, { live: false });
+export function decodeFile(path: string, storedPixels = false): Promise<Program> {
+  return decode(['-i', `file:${path}`], storedPixels ? 'null' : SQUARE_PIXELS, { live: false });
 }
 
 /** Decodes `0.jpg`, `1.jpg` and so on in the working folder. A picture's time is its number. */

@@ -12,6 +12,8 @@ export interface ReadOptions<F extends FrameBuffer> {
   /** Ends the reading: the iteration throws the signal's reason. */
   signal?: AbortSignal;
   onState?: OnState;
+  /** Leaves a file's pixels as they are stored, where they are not square. */
+  storedPixels?: boolean;
 }
 
 const nameSchema = z.string().min(1);
@@ -20,6 +22,7 @@ const optionsSchema = z.strictObject({
   engine: z.object({ createFrame: z.function() }),
   signal: z.instanceof(AbortSignal).optional(),
   onState: z.function().optional(),
+  storedPixels: z.boolean().optional(),
 });
 
 /**
@@ -38,7 +41,7 @@ export function readVideo<F extends FrameBuffer>(
 
 async function* frames<F extends FrameBuffer>(
   name: string | readonly string[],
-  { engine, signal, onState: listener }: ReadOptions<F>,
+  { engine, signal, onState: listener, storedPixels }: ReadOptions<F>,
 ): AsyncGenerator<F, void, undefined> {
   const source = await identify(name);
   signal?.throwIfAborted();
@@ -62,7 +65,7 @@ async function* frames<F extends FrameBuffer>(
   signal?.addEventListener('abort', stop);
   stopper.signal.addEventListener('abort', () => queue.end());
 
-  const feed = { queue, onState, signal: stopper.signal };
+  const feed = { queue, onState, signal: stopper.signal, storedPixels };
   const feeding = (
     source.kind === 'images' ? feedImages(source.paths, feed) : new VideoFeeder(source, feed).run()
   ).then(stop, fail);
