@@ -1,6 +1,5 @@
 import { Engine, type Box, type EngineOptions, type Frame, type FrameInput } from '../lib/index.js';
-import { quantile } from '../lib/eval/metrics/statistics.js';
-import { mean } from '../lib/support/numbers.js';
+import { mean, quantile } from '../lib/support/numbers.js';
 import { film, shuttle, type Footage } from './footage.js';
 import { time, type Timing } from './timing.js';
 

@@ -34,6 +34,10 @@ export function addScoreOptions(command: Command): Command {
     .option('--except <patterns>', 'sequences to leave out', addPatterns)
     .option('--shard <part/count>', 'one share of the sequences, such as 2/8', parseShard)
     .option('--frame-rate <fps>', "of image sequences; the data set's own unless given", Number)
+    .option(
+      '--displayed-pixels',
+      'boxes refer to a video as players stretch it, not as it is stored',
+    )
     .addOption(protocol.choices(PROTOCOLS))
     .addOption(convention.choices(CONVENTIONS))
     .option('--per-sequence', 'print a row for each sequence too')
@@ -48,8 +52,19 @@ export function addScoreOptions(command: Command): Command {
 
 export async function datasetFrom(path: string, flags: ScoreFlags): Promise<Dataset> {
   const { openDataset } = await import('../eval/index.js');
-  const { subset, only, except, shard, protocol, convention, frameRate } = flags;
-  return openDataset(path, { subset, only, except, shard, protocol, convention, frameRate });
+  const { checkReportPath } = await import('../eval/report/write.js');
+  const { subset, only, except, shard, protocol, convention, frameRate, displayedPixels } = flags;
+  const selection = { subset, only, except, shard };
+  const dataset = await openDataset(path, {
+    ...selection,
+    protocol,
+    convention,
+    frameRate,
+    displayedPixels,
+  });
+  dataset.notices?.forEach((notice) => say(notice));
+  if (flags.report) await checkReportPath(flags.report);
+  return dataset;
 }
 
 export async function printScores(dataset: Dataset, folders: string[], flags: ScoreFlags) {

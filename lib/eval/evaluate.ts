@@ -6,18 +6,13 @@ import { validate } from '../support/validate.js';
 import { type FrameBuffer, type FrameMaker, type OnState } from '../video/index.js';
 import type { Dataset } from './datasets/open.js';
 import { withFrameSize } from './footage.js';
-import { sharedFrames } from './frames.js';
+import { checkLength, sharedFrames } from './frames.js';
 import type { TimedRun } from './metrics/run.js';
 import { sum } from '../support/numbers.js';
-import {
-  checkFolder,
-  claimFolder,
-  codeFingerprint,
-  fingerprint,
-  inputFingerprint,
-} from './results/manifest.js';
+import { codeFingerprint, fingerprint, InputFingerprints } from './results/fingerprints.js';
+import { checkFolder, claimFolder } from './results/manifest.js';
 import { pathsOf, type Repeats, repeatSchemas, type RunId, runIds } from './results/paths.js';
-import { isDone, writeRun } from './results/run-files.js';
+import { inputOf, writeRun } from './results/run-files.js';
 import { type FrameTracker, Runner } from './runner.js';
 import { type Sequence, startFrame } from './sequence.js';
 
@@ -63,27 +58,31 @@ const optionsSchema = z.strictObject({
 /** A run that is still to be made. */
 interface Task {
   sequence: Sequence;
-  input: string;
+  input: () => Promise<string>;
   id: RunId;
 }
 
 /**
- * Groups the missing runs into jobs that each decode their footage once. Finds every sequence's
- * frames first, so that a missing one costs seconds and not hours.
+ * Groups the missing and outdated runs into jobs that each decode their footage once. Finds and
+ * counts every sequence's frames first, so that a fault costs seconds and not hours.
  */
 async function plan(dataset: Dataset, folder: string, repeats: Repeats): Promise<Task[][]> {
   const jobs = new Map<string, Task[]>();
+  const fingerprints = new InputFingerprints();
   for (const sequence of dataset.sequences) {
-    const input = await inputFingerprint(sequence, await sequence.footage());
+    const footage = await sequence.footage();
+    const input = () => fingerprints.of(sequence, footage);
     let missing = 0;
     for (const [i, id] of runIds(dataset.protocol, repeats).entries()) {
-      if (await isDone(pathsOf(folder, dataset.protocol, sequence.name, id), input)) continue;
+      const madeFrom = await inputOf(pathsOf(folder, dataset.protocol, sequence.name, id));
+      if (madeFrom && madeFrom === (await input())) continue;
       const key = sequence.clip
         ? `${sequence.clip}/${i}`
         : `${sequence.name}/${Math.floor(missing++ / RUNS_AT_ONCE)}`;
       jobs.set(key, [...(jobs.get(key) ?? []), { sequence, input, id }]);
     }
   }
+  for (const tasks of jobs.values()) await checkLength(tasks.map(({ sequence }) => sequence));
   return [...jobs.values()];
 }
 
@@ -128,7 +127,7 @@ async function runJob<F extends FrameBuffer>(
 
 /**
  * Runs a tracker over a data set and writes result files. Runs that the folder already holds are
- * kept; a folder made with another model, other code or other options is refused.
+ * kept, unless their frames or annotations have changed; a folder made with another model, other code or other options is refused.
  */
 export async function evaluate<F extends FrameBuffer>(
   dataset: Dataset,
@@ -146,13 +145,14 @@ export async function evaluate<F extends FrameBuffer>(
   const total = sum(jobs.flat().map(({ sequence }) => sequence.truth.length));
   let done = 0;
   for (const job of jobs) {
+    const inputs = await Promise.all(job.map(({ input }) => input()));
     const runs = await runJob(job, protocol === 'vot', options, (steps) => {
       done += steps;
       options.onProgress?.({ task: `Tracking ${name}`, done, total });
     });
     await claimFolder(folder, manifest);
-    for (const [i, { sequence, id, input }] of job.entries()) {
-      await writeRun(pathsOf(folder, protocol, sequence.name, id), runs[i], input);
+    for (const [i, { sequence, id }] of job.entries()) {
+      await writeRun(pathsOf(folder, protocol, sequence.name, id), runs[i], inputs[i]);
     }
   }
   const made = jobs.flat().length;

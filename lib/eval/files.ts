@@ -22,7 +22,10 @@ export async function readText(path: string): Promise<string> {
   if (found.size > MAX_BYTES) {
     throw new KestrelError('LIMIT', `${path}: larger than ${MAX_BYTES / 2 ** 20} MB`);
   }
-  return new TextDecoder().decode(await readFile(path));
+  const text = new TextDecoder().decode(await readFile(path));
+  if (text.includes('\0'))
+    throw invalid(path, 'not UTF-8 text, but UTF-16 or binary; save it as UTF-8');
+  return text;
 }
 
 export async function readJson<T>(path: string, schema: z.ZodType<T>): Promise<T> {

@@ -1,6 +1,16 @@
+import { layOut } from '../runtime/layout.js';
 import { KestrelError } from '../support/errors.js';
-import { type Layout, type OnState, readVideo } from '../video/index.js';
+import { type Layout, type OnState, readVideo, type VideoInfo } from '../video/index.js';
 import type { Footage, FrameSize, Sequence } from './sequence.js';
+
+/** Makes frames for a reader that only looks at them. */
+const plainEngine = {
+  createFrame: (layout: Layout) => ({
+    ...layout,
+    data: new Uint8Array(layOut(layout, 'ignore').size),
+    close() {},
+  }),
+};
 
 /** Undefined when only the annotations are on this machine. */
 export function footageIfAny(sequence: Sequence): Promise<Footage | undefined> {
@@ -10,29 +20,34 @@ export function footageIfAny(sequence: Sequence): Promise<Footage | undefined> {
   });
 }
 
-/** Decodes the first frame to learn its size, and a video's frame rate. */
+/** Decodes the first frame to learn its size, and what a video says of itself. */
 export async function describeFootage(
   footage: Footage,
-): Promise<FrameSize & { frameRate?: number }> {
-  const createFrame = ({ width, height, format }: Layout) => {
-    const luma = width * height;
-    const chroma = Math.ceil(width / 2) * Math.ceil(height / 2);
-    const bytes = { i420: luma + 2 * chroma, rgb: 3 * luma, rgba: 4 * luma }[format];
-    return { width, height, data: new Uint8Array(bytes), close() {} };
-  };
+  displayedPixels = false,
+): Promise<FrameSize & Partial<VideoInfo>> {
   const source = Array.isArray(footage) ? footage[0] : footage;
-  let frameRate: number | undefined;
+  let info: VideoInfo | undefined;
   const onState: OnState = (state) => {
-    if (state.state === 'open') frameRate = state.frameRate;
+    if (state.state === 'open') info = state;
   };
-  for await (const { width, height } of readVideo(source, { engine: { createFrame }, onState })) {
-    return { width, height, frameRate };
+  const options = { engine: plainEngine, onState, storedPixels: !displayedPixels };
+  for await (const { width, height } of readVideo(source, options)) {
+    return { width, height, frameRate: info?.frameRate, frames: info?.frames };
   }
   throw new KestrelError('VIDEO_FAILED', `${source} has no frames`);
+}
+
+/** Decodes a whole video to count its frames. */
+export async function countFrames(video: string): Promise<number> {
+  const frames = readVideo(video, { engine: plainEngine, storedPixels: true });
+  let count = 0;
+  while (!(await frames.next()).done) count++;
+  return count;
 }
 
 /** The reset protocol cuts boxes at the frame's edge, so it takes the size from wherever it can. */
 export async function withFrameSize(sequence: Sequence): Promise<Sequence> {
   const footage = sequence.frameSize ? undefined : await footageIfAny(sequence);
-  return footage ? { ...sequence, frameSize: await describeFootage(footage) } : sequence;
+  if (!footage) return sequence;
+  return { ...sequence, frameSize: await describeFootage(footage, sequence.displayedPixels) };
 }

@@ -1,13 +1,30 @@
 import { type Box, boxAround, type Point } from '../support/box.js';
 import { mean } from '../support/numbers.js';
-import { readRows } from './rows.js';
+import { DECIMAL_COMMAS, readRows } from './rows.js';
 
 /** A row of an annotation or result file: `x, y, width, height`, or four corners' `x, y`. */
 export type Region = readonly number[];
 
+/** Whether four corners fail to go round a convex shape. Four times one point mark an absence. */
+function isTangled(corners: Point[]): boolean {
+  const turns = corners.map((a, i) => {
+    const [b, c] = [corners[(i + 1) % 4], corners[(i + 2) % 4]];
+    return Math.sign((b.x - a.x) * (c.y - b.y) - (b.y - a.y) * (c.x - b.x));
+  });
+  const distinct = new Set(corners.map(({ x, y }) => `${x} ${y}`)).size;
+  return distinct > 2 && turns.includes(1) === turns.includes(-1);
+}
+
 export function regionFault(row: number[]): string | undefined {
-  if (row.length === 4 || row.length === 8 || row.every(Number.isNaN)) return undefined;
-  return `expected 4 numbers (a box) or 8 (four corners), but found ${row.length}`;
+  if (row.length === 4 || row.every(Number.isNaN)) return undefined;
+  // A box with decimal commas reads as five to eight whole numbers.
+  const whole = row.every(Number.isInteger);
+  if (row.length === 8) {
+    if (!whole || !isTangled(cornersOf(row))) return undefined;
+    return `its 8 numbers are not the corners of a rectangle. ${DECIMAL_COMMAS}`;
+  }
+  const hint = whole && row.length > 4 && row.length < 8 ? `. ${DECIMAL_COMMAS}` : '';
+  return `expected 4 numbers (a box) or 8 (four corners), but found ${row.length}${hint}`;
 }
 
 export function readRegions(path: string): Promise<Region[]> {

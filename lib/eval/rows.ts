@@ -6,9 +6,14 @@ const NOT_A_NUMBER = /^([+-]?([qs]?nan(\(\w*\))?|1\.#(qnan|snan|ind)0*)|#?n\/?a|
 const HEADER = /^x,y,w(idth)?,h(eight)?$/i;
 const EMPTY_ROW = /^[\s,;"]*$/;
 
-/** Beside semicolons, a comma is a decimal mark. */
+const UNQUOTED_COMMA = /,(?!\d+")/;
+
+export const DECIMAL_COMMAS =
+  'If its commas are decimal marks, separate the numbers with semicolons';
+
+/** Beside semicolons or inside quotes, a comma is a decimal mark. */
 function fieldsOf(line: string): string[] {
-  const separator = [';', ','].find((mark) => line.includes(mark)) ?? /\s+/;
+  const separator = [/;/, UNQUOTED_COMMA].find((mark) => mark.test(line)) ?? /\s+/;
   const fields = line.split(separator).map((field) => {
     const unquoted = field.trim().replace(/^"(.*)"$/, '$1');
     return unquoted.replace(',', '.');
@@ -26,7 +31,6 @@ export async function readRows(
   faultOf?: (row: number[]) => string | undefined,
 ): Promise<number[][]> {
   const text = await readText(path);
-  if (text.includes('\0')) throw invalid(path, 'not UTF-8 text; save it as UTF-8');
   const lines = text.split(/\r\n?|\n/);
   lines.length = lines.findLastIndex((line) => !EMPTY_ROW.test(line)) + 1;
 
@@ -39,10 +43,9 @@ export async function readRows(
     const row = fields.map((field) => {
       const value = NUMBER.test(field) ? Number(field) : NaN;
       if (Number.isFinite(value) || NOT_A_NUMBER.test(field)) return value;
-      throw invalid(
-        path,
-        `line ${index + 1}: ${JSON.stringify(field.slice(0, 40))} is not a number`,
-      );
+      const hint = /^\d+\s+-?\d+$/.test(field) ? `. ${DECIMAL_COMMAS}` : '';
+      const shown = JSON.stringify(field.slice(0, 40));
+      throw invalid(path, `line ${index + 1}: ${shown} is not a number${hint}`);
     });
     const fault = faultOf?.(row);
     if (fault) throw invalid(path, `line ${index + 1}: ${fault}`);

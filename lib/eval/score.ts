@@ -11,7 +11,7 @@ import { scoreOnePass } from './metrics/one-pass.js';
 import type { Run, Trial } from './metrics/run.js';
 import { scoreVot } from './metrics/vot.js';
 import { pathsOf, type Repeats, repeatSchemas, repeatsIn, runIds } from './results/paths.js';
-import { readRun } from './results/run-files.js';
+import { inputOf, readRun } from './results/run-files.js';
 import type { Protocol } from './rules.js';
 import { type Sequence, startFrame } from './sequence.js';
 
@@ -56,12 +56,20 @@ export async function readRuns(
   const layout = layoutOf(folder, protocol, name);
   const found = await repeatsIn(folder, layout, name);
   const runs: Run[] = [];
+  const inputs = new Set<string | undefined>();
   for (const id of runIds(layout, {
     seeds: seeds ?? found.seeds,
     starts: starts ?? found.starts,
   })) {
     const start = startFrame(sequence, id.start);
     const paths = pathsOf(folder, layout, name, id);
+    if (inputs.add(await inputOf(paths)).size > 1 && existsSync(paths.boxes)) {
+      const advice = 'run eval again with all its seeds and starts';
+      throw invalid(
+        paths.boxes,
+        `was made from other frames or annotations than the first run; ${advice}`,
+      );
+    }
     runs.push({ start, ...(await readRun(paths, protocol, sequence.truth.length - start)) });
   }
   return runs;

@@ -1,5 +1,5 @@
 import { type Box, overlap, sizeOf } from '../support/box.js';
-import { quantile } from './metrics/statistics.js';
+import { quantile } from '../support/numbers.js';
 import { hasArea, type Region } from './region.js';
 
 export interface FrameSize {
@@ -10,7 +10,7 @@ export interface FrameSize {
 /** All that the metrics need to know of a sequence. */
 export interface Annotation {
   name: string;
-  /** A box for each frame; null where the annotation is NaN. */
+  /** A box for each frame; null where the annotation is NaN or has no area. */
   truth: (Box | null)[];
   /** The rows as published, kept when they are rotated rectangles. */
   regions?: Region[];
@@ -38,6 +38,8 @@ export interface Sequence extends Annotation {
   path: string;
   /** The frame of the footage, counted from 0, that `truth` begins on. 0 unless given. */
   firstFrame?: number;
+  /** The boxes refer to a video as a player stretches it, and not to its stored pixels. */
+  displayedPixels?: boolean;
   /** Only the first box is published, so the sequence can be run but not scored. */
   withheld?: boolean;
   /** Finds the frames, which scoring does not need. Rejects when they are not there. */

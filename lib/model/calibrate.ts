@@ -1,6 +1,7 @@
 import type { Affine, FrameInput, Runtime } from '../runtime/index.js';
 import { Observer, type Range, type Ranges } from '../graph/index.js';
 import { KestrelError } from '../support/errors.js';
+import { quantile } from '../support/numbers.js';
 import type { OnProgress } from '../support/progress.js';
 import { Random } from '../support/random.js';
 import type { ModelFile } from './file.js';
@@ -11,10 +12,6 @@ import { loadWeights } from './hub.js';
 const SMALLEST_VIEW = 40;
 /** A tensor's range covers this share of the patches whole; rarer extremes are clipped. */
 const COVERED = 0.75;
-
-function quantile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.round(share * (values.length - 1))];
-}
 
 /** A square somewhere in the picture, of any size that a tracker might search. */
 function randomView(width: number, height: number, side: number, random: Random): Affine {

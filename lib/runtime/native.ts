@@ -85,9 +85,12 @@ export interface Addon {
   int8WeightBits: 7 | 8;
 }
 
-const prebuilds = join(packageRoot, 'prebuilds', `${process.platform}-${process.arch}`);
+const prebuilds = join('prebuilds', `${process.platform}-${process.arch}`);
 
-export const onnxRuntimeLibrary = join(prebuilds, 'libkestrel_ort.so.1');
+/** Under the package. */
+export const cpuAddonFile = join(prebuilds, 'kestrel.node');
+
+export const onnxRuntimeLibrary = join(packageRoot, prebuilds, 'libkestrel_ort.so.1');
 
 /** Where `kestrel build` puts the TensorRT addon, under the package. package.json's `binary` agrees. */
 export const tensorRtAddonFile = 'addons/napi-v8/kestrel_tensorrt.node';
@@ -106,7 +109,7 @@ function loadAddon(path: string): Addon {
 
 export function loadCpuAddon(): Addon {
   try {
-    return loadAddon(join(prebuilds, 'kestrel.node'));
+    return loadAddon(join(packageRoot, cpuAddonFile));
   } catch (cause) {
     throw new KestrelError(
       'ENGINE_FAILED',

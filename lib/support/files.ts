@@ -23,6 +23,10 @@ export async function writeAtomically(
   try {
     await writeFile(partial, data, { flush: true });
     await rename(partial, path);
+  } catch (error) {
+    // The system's message names no file when a disk fills. The error keeps its code.
+    if (error instanceof Error) error.message = `cannot write ${path}: ${error.message}`;
+    throw error;
   } finally {
     await rm(partial, { force: true });
   }

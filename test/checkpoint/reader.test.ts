@@ -94,7 +94,7 @@ test('a call in the file is never made', async () => {
 
 test.each([
   ['dimpnet50', 'atomnet50', /its network is atomnet50/],
-  ['X\x03\0\0\0net', 'X\x03\0\0\0not', /its net is nothing/],
+  ['X\x03\0\0\0net', 'X\x03\0\0\0not', /not a DiMP checkpoint/],
   ['FloatStorage', 'IntStorage', /conv1.weight is a torch.IntStorage/],
   ['FloatStorage', 'QInt8Storage', /a storage of torch.QInt8Storage/],
   ['.\x80\x02}', '.\x80\x05}', /protocol 5/],
@@ -103,6 +103,10 @@ test.each([
   ['K2', 'N'.repeat(1e6), /more than a million instructions/],
 ])('refusal %# names its cause', async (from, to, message) => {
   await expect(parseCheckpoint(edited(from, to))).rejects.toThrow(message);
+});
+
+test('a checkpoint without a constructor is called no DiMP checkpoint', () => {
+  expect(() => identify(undefined)).toThrow('it is not a DiMP checkpoint');
 });
 
 describe("the constructor's arguments", () => {

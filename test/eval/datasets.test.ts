@@ -169,3 +169,37 @@ test('folders that are no data set', async () => {
   await expect(openDataset(folderWith({ 'a.txt': boxes(1) }))).rejects.toThrow(/not a data set/);
   await expect(openDataset(join(twice, 'z'))).rejects.toThrow(/no such folder/);
 });
+
+test('clips are found under other names, and a folder that is left out is named', async () => {
+  const root = folderWith({
+    'a/GroundTruth.txt': '1,1,2,2',
+    'a/video.ts': '',
+    'a/tracked.mp4': '',
+    'b/ground_truth.txt': '1,1,2,2',
+    'b/flight.MTS': '',
+    'b/tracked.mp4': '',
+    'c/labels.txt': '1,1,2,2',
+    'c/video.mp4': '',
+  });
+  const { sequences, notices } = await openDataset(root);
+  expect(await Promise.all(sequences.map((sequence) => sequence.footage()))).toEqual([
+    join(root, 'a/video.ts'),
+    join(root, 'b/flight.MTS'),
+  ]);
+  expect(notices).toEqual([
+    `${join(root, 'c')} is left out: it has footage, but no groundtruth.txt`,
+  ]);
+});
+
+test.for([
+  [['tracked.mp4', 'flight.xyz'], /holds tracked\.mp4, which is named like a rendering/],
+  [['flight.mp4', 'result.mp4'], /holds flight\.mp4, result\.mp4, so the footage is in doubt/],
+  [['img/1.jpg', 'img/2.jpg', 'result.mp4'], /holds result\.mp4, 2 images, so/],
+  [['1.jpg', '2.jpg', 'tracked.mp4'], /has 3 rows, but there are 2 frames/],
+])('a rendering is never taken for the footage among %j', async ([files, message]) => {
+  const root = folderWith({
+    'groundtruth.txt': '1,1,2,2\n'.repeat(3),
+    ...Object.fromEntries(files.map((file) => [file, ''])),
+  });
+  await expect((await openDataset(root)).sequences[0].footage()).rejects.toThrow(message);
+});

@@ -1,7 +1,11 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { evaluate, openDataset, score } from '../../lib/eval/index.js';
+import { evaluate, openDataset, readFrames, score } from '../../lib/eval/index.js';
+import { codeFingerprint } from '../../lib/eval/results/fingerprints.js';
+import { cpuAddonFile } from '../../lib/runtime/native.js';
+import { writeAtomically } from '../../lib/support/files.js';
+import { ffmpeg } from '../support/files.js';
 import {
   addFiles,
   box,
@@ -89,7 +93,7 @@ test('shards that share a folder, and a resumed run, give the files of one whole
     expect(linesOf(parts, name)).toEqual(linesOf(whole, name));
 });
 
-test('results of another model, other options, other code or other input are never mixed in', async () => {
+test('results of another model, other options, or other code are never mixed in', async () => {
   const root = clips({ a: 4 });
   const out = folderWith();
   const run = async (options) =>
@@ -110,21 +114,24 @@ test('results of another model, other options, other code or other input are nev
   await expect(run({ out: folderWith({ 'a.txt': 'theirs' }) })).rejects.toThrow(/is not empty/);
 
   addFiles(root, { 'a/groundtruth.txt': rows(range(4, 1).map(squareAt)) });
-  await expect(run()).rejects.toThrow(/a\.txt: was made from other frames or annotations/);
+  expect(await run()).toMatchObject({ made: 1 });
   const manifest = JSON.parse(readFileSync(join(out, 'kestrel.json')));
   addFiles(out, { 'kestrel.json': JSON.stringify({ ...manifest, code: 'older' }) });
   await expect(run()).rejects.toThrow(/code was "older"/);
 });
 
-test.for([3, 5])('an annotation of %i rows for 4 frames leaves nothing behind', async (count) => {
-  const root = clips({ a: 4 });
-  addFiles(root, { 'a/groundtruth.txt': rows(range(count).map(squareAt)) });
-  const [engine, out] = [squareEngine(), join(folderWith(), 'out')];
-  await expect(evaluate(await openDataset(root), { engine, out })).rejects.toThrow(
-    `groundtruth.txt: has ${count} rows, but there are 4 frames`,
-  );
-  expect([existsSync(out), engine.open]).toEqual([false, 0]);
-});
+test.for([3, 5])(
+  'an annotation of %i rows for 4 frames is refused before any tracking',
+  async (count) => {
+    const root = clips({ 0: 4, a: 4 });
+    addFiles(root, { 'a/groundtruth.txt': rows(range(count).map(squareAt)) });
+    const [engine, out] = [squareEngine(), join(folderWith(), 'out')];
+    await expect(evaluate(await openDataset(root), { engine, out })).rejects.toThrow(
+      `groundtruth.txt: has ${count} rows, but there are 4 frames`,
+    );
+    expect([existsSync(out), engine.starts]).toEqual([false, []]);
+  },
+);
 
 test('a clip that opens without its target is started when it appears', async () => {
   const root = clips({ a: 5 });
@@ -149,4 +156,55 @@ test('the reset protocol restarts five frames after a failure', async () => {
   await expect(
     evaluate(dataset, { engine, out, starts: 2, tracker: { blindAt: [2, 4, 18] } }),
   ).rejects.toThrow(RangeError);
+});
+
+test('a run is made again when a later image changes, and outdated seeds are not scored', async () => {
+  const root = folderWith({ 'a/groundtruth.txt': rows(range(4).map(squareAt)) });
+  film(join(root, 'a/%d.jpg'), 4);
+  const [dataset, out] = [await openDataset(root), folderWith()];
+  await evaluate(dataset, { engine: squareEngine(), out, seeds: 2 });
+  copyFileSync(join(root, 'a/1.jpg'), join(root, 'a/4.jpg'));
+  expect(await evaluate(dataset, { engine: squareEngine(), out })).toMatchObject({ made: 1 });
+  expect(linesOf(out, 'a.txt')[3]).toBe('4.000,20.000,12.000,12.000');
+  await expect(score(dataset, [out])).rejects.toThrow(/seed2-start1\/a\.txt: was made from other/);
+});
+
+test.for([
+  ['lib/runtime/layout.ts', true],
+  ['lib/video/ffmpeg.ts', true],
+  [cpuAddonFile, true],
+  ['lib/patrol/cycle.ts', false],
+])('a change to %s outdates results: %s', async ([file, outdates]) => {
+  const root = folderWith({ 'lib/index.ts': '', [file]: 'old' });
+  const before = await codeFingerprint(join(root, 'lib'), root);
+  addFiles(root, { [file]: 'new' });
+  expect((await codeFingerprint(join(root, 'lib'), root)) !== before).toBe(outdates);
+});
+
+test('a video whose pixels are not square is tracked in the pixels of its annotation', async () => {
+  const root = clips({ a: 6 });
+  const video = join(root, 'a/video.mp4');
+  ffmpeg('-i', [video], '-c copy -aspect 4:1', [join(root, 'a/wide.mp4')]);
+  rmSync(video);
+  const [dataset, out] = [await openDataset(root), folderWith()];
+  await evaluate(dataset, { engine: squareEngine(), out });
+  expect((await score(dataset, [out]))[0].success).toBeCloseTo(20 / 21, 12);
+
+  const [displayed] = (await openDataset(root, { displayedPixels: true })).sequences;
+  const sizes = new Set();
+  for await (const { data } of readFrames(displayed, { engine: squareEngine() }))
+    sizes.add(data.length);
+  expect([...sizes]).toEqual([256 * 64 * 1.5]);
+});
+
+test('a write that fails part of the way names its file', async () => {
+  const path = join(folderWith(), 'a.txt');
+  function* filling() {
+    yield 'a';
+    throw Object.assign(new Error('ENOSPC: no space left on device, write'), { code: 'ENOSPC' });
+  }
+  await expect(writeAtomically(path, filling())).rejects.toMatchObject({
+    code: 'ENOSPC',
+    message: expect.stringContaining(`cannot write ${path}: ENOSPC`),
+  });
 });

@@ -41,6 +41,9 @@ const VARIANTS = {
   'no last line end': (text) => text.trim(),
   'a header': (text) => `x,y,w,h\n${text}`,
   quotes: (text) => text.replace(/[^,\n]+/g, '"$&"'),
+  'quotes and decimal commas': (text) => text.replace(/[^,\n]+/g, '"$&"').replaceAll('.', ','),
+  'absence as zeros': (text) => text.replaceAll('NaN', '0'),
+  'absence as -1': (text) => text.replaceAll('NaN', '-1'),
   exponents: (text) => text.replaceAll('20', '2.0e+01'),
   'one NaN for a row': (text) => text.replace('NaN,NaN,NaN,NaN', 'NaN'),
   ...Object.fromEntries(
@@ -69,7 +72,12 @@ test.for([
   [
     'decimal commas and tabs',
     RESULT.replace('1,1,5,5', '1,5\t1,5\t5,5\t5,5'),
-    /line 3: .* is not a number/,
+    /line 3: .* is not a number.*semicolons/,
+  ],
+  [
+    'commas for both jobs',
+    RESULT.replace('1,1,5,5', '1,5,2,25,5,5,7,75'),
+    /a\.txt: line 3: .*semicolons/,
   ],
   ['reset codes', RESULT.replace('1,1,5,5', '2'), /line 3: a code of the reset protocol/],
   ['UTF-16', Buffer.from(RESULT, 'utf16le'), /a\.txt: not UTF-8/],

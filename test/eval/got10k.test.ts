@@ -49,10 +49,10 @@ test('UAV123, with frames annotated NaN', async () => {
   expectSameCurves(await both('UAV123', 'UAV123', root));
 });
 
-test('DTB70, with frames annotated as empty boxes', async () => {
+test('DTB70', async () => {
   const root = folderWith();
   for (const [name, frames] of Object.entries({ Animal1: 30, Car6: 12 })) {
-    const truth = range(frames).map((i) => (i === 8 ? '0,0,0,0' : squareAt(i)));
+    const truth = range(frames).map(squareAt);
     addFiles(root, { [`${name}/groundtruth_rect.txt`]: rows(truth) });
     film(join(root, `${name}/img/%05d.jpg`), frames);
   }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
@@ -16,7 +16,11 @@ async function openReport(context, dataset, options) {
   const root = folderWith();
   const folders = [join(root, 'steady'), join(root, MARKUP)];
   for (const [i, out] of folders.entries()) {
-    await evaluate(dataset, { engine: squareEngine(), out, tracker: { jitter: 3 * i } });
+    await evaluate(dataset, {
+      engine: squareEngine(),
+      out,
+      tracker: { jitter: 3 * i, blindAt: i ? [3, 4, 5, 8] : [] },
+    });
   }
   const path = join(root, 'report.html');
   await writeReport(path, dataset, await score(dataset, folders), options);
@@ -70,7 +74,13 @@ test('the one-pass report stands alone, draws the right frames and keeps names a
     'a',
     'c',
   ]);
-  expect(await page.locator('.strip rect').count()).toBe(2 * 6 * 3);
+  expect(await page.locator('.strip').first().locator('figcaption').allTextContents()).toEqual([
+    'frame 0',
+    'frame 4tracking 0.95lost 0.05: not held, frames 3 to 5',
+    'frame 8tracking 0.95lost 0.05: not held, frames 8 to 8',
+  ]);
+  expect(await page.locator('.strip rect').count()).toBe(2 * 3 * 3);
+  expect(await page.locator('dt').allTextContents()).toContain('off target');
   expect(Math.min(...(await brightnessInBoxes(page)))).toBeGreaterThan(200);
 });
 
@@ -81,6 +91,24 @@ test('the VOT report plots EAO against speed, with strips from images', async (c
   const plot = page.locator('.plots figure', { hasText: 'EAO against speed' });
   expect(await plot.locator('circle').count()).toBe(2);
   const brightness = await brightnessInBoxes(page);
-  expect(brightness).toHaveLength(6);
+  expect(brightness).toHaveLength(4);
   expect(Math.min(...brightness)).toBeGreaterThan(200);
+});
+
+test('a report replaces an earlier one, but no input', async () => {
+  const root = folderWith({
+    'set/a/groundtruth.txt': '1,1,2,2',
+    'set/a/video.mp4': '\0\0\0 ftyp',
+    'results/a.txt': '1,1,2,2',
+  });
+  const dataset = await openDataset(join(root, 'set'));
+  const scores = await score(dataset, [join(root, 'results')]);
+  const write = (file) => writeReport(join(root, file), dataset, scores, { strips: 0 });
+  for (const file of ['set/a/groundtruth.txt', 'set/a/video.mp4', 'results/a.txt']) {
+    const before = readFileSync(join(root, file));
+    await expect(write(file)).rejects.toThrow(`${file}: it exists and is not an HTML page`);
+    expect(readFileSync(join(root, file))).toEqual(before);
+  }
+  await write('report.html');
+  await write('report.html');
 });

@@ -7,8 +7,9 @@ import { checkCount, readRows } from '../rows.js';
 import type { Footage, FrameSize, Sequence } from '../sequence.js';
 import { findFootage, VIDEO } from './clip.js';
 import { type Entry, frameRange, imagesIn, type Layout, readAnnotation } from './layout.js';
+import { foldersLeftOut } from './left-out.js';
 
-const ANNOTATION = /^groundtruth(?:_rect)?(?:\.(\d+))?\.txt$/;
+const ANNOTATION = /^ground[ _-]?truth(?:_rect)?(?:\.(\d+))?\.txt$/i;
 
 /** OTB's sequences that are annotated on a part of their frames, by the first of those. */
 const OTB_STARTS = new Map(
@@ -127,9 +128,13 @@ export async function findSequenceFolders(
     entries = await listed(entries, list);
   }
 
+  const clips = new Set(found.map(({ path }) => dirname(path)));
+  const notices = (await foldersLeftOut(root, clips)).map(
+    (folder) => `${folder} is left out: it has footage, but no groundtruth.txt`,
+  );
   const name = inSplit ? `${basename(path)}-${split}` : undefined;
-  if (got10k) return { entries, name, protocol: 'got10k', benchmark: 'GOT-10k' };
-  if (vot) return { entries, name, protocol: 'vot', benchmark: 'VOT' };
+  if (got10k) return { entries, notices, name, protocol: 'got10k', benchmark: 'GOT-10k' };
+  if (vot) return { entries, notices, name, protocol: 'vot', benchmark: 'VOT' };
   const benchmark = beside.includes('full_occlusion.txt') ? 'LaSOT' : undefined;
-  return { entries, name, protocol: 'one-pass', benchmark };
+  return { entries, notices, name, protocol: 'one-pass', benchmark };
 }

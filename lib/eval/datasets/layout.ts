@@ -19,11 +19,16 @@ export interface Layout {
   benchmark?: Sequence['benchmark'];
   /** Where the folder holds several annotation sets, the one that was taken. */
   name?: string;
+  /** What was found but is not among the entries, each with the reason. */
+  notices?: string[];
 }
+
+/** What the user says of the footage, where its files do not. */
+export type FootageOptions = Pick<Sequence, 'frameRate' | 'displayedPixels'>;
 
 export async function readAnnotation(name: string, path: string) {
   const regions = await readRegions(path);
-  const truth = regions.map(boxOf);
+  const truth = regions.map(boxOf).map((box) => (hasArea(box) ? box : null));
   if (!truth.some(hasArea)) throw invalid(path, 'holds no box');
   return { name, path, truth, ...(regions.some(({ length }) => length === 8) && { regions }) };
 }

@@ -6,7 +6,8 @@ import { describeFootage } from '../footage.js';
 import { hasArea } from '../region.js';
 import type { FrameSize, Sequence } from '../sequence.js';
 import { findFootage } from './clip.js';
-import type { Layout } from './layout.js';
+import type { FootageOptions, Layout } from './layout.js';
+import { foldersLeftOut } from './left-out.js';
 import { type MotRow, PEDESTRIAN, readMotRows } from './mot-text.js';
 
 /** A person who shows less of their box than this counts as hidden. */
@@ -14,6 +15,7 @@ const LEAST_VISIBLE = 0.25;
 /** A target starts where it overlaps every other pedestrian by less than this. */
 const CLEAR_OVERLAP = 0.05;
 const SHORTEST_SECONDS = 2;
+const NO_TARGET = `no pedestrian in it is clear of the others with ${SHORTEST_SECONDS} s to go`;
 
 /** A clip with MOTChallenge ground truth. */
 export interface MotClip {
@@ -33,7 +35,10 @@ export async function findMotClips(folder: string, depth = 2): Promise<MotClip[]
 }
 
 /** The picture's size and rate, from `seqinfo.ini`, or else from the footage. */
-async function formatOf({ folder }: MotClip, givenRate?: number) {
+async function formatOf(
+  { folder }: MotClip,
+  { frameRate: givenRate, displayedPixels }: FootageOptions,
+) {
   const [width, height, statedRate] = await Promise.all(
     ['imWidth', 'imHeight', 'frameRate'].map((key) =>
       readIniNumber(join(folder, 'seqinfo.ini'), key),
@@ -42,7 +47,7 @@ async function formatOf({ folder }: MotClip, givenRate?: number) {
   const found =
     width && height && (givenRate ?? statedRate)
       ? { width, height, frameRate: undefined }
-      : await describeFootage(await findFootage(folder));
+      : await describeFootage(await findFootage(folder), displayedPixels);
   const frameRate = givenRate ?? statedRate ?? found.frameRate;
   if (!frameRate) throw invalid(folder, 'has no frame rate; add seqinfo.ini or give --frame-rate');
   return { frameSize: { width: found.width, height: found.height }, frameRate };
@@ -62,9 +67,9 @@ function canStart(row: MotRow, neighbours: MotRow[], frameSize: FrameSize): bool
 }
 
 /** A sequence for each pedestrian, from their first clear frame to their last annotated one. */
-async function targetsOf(clip: MotClip, givenRate?: number): Promise<Sequence[]> {
+async function targetsOf(clip: MotClip, options: FootageOptions): Promise<Sequence[]> {
   const people = (await readMotRows(clip.path)).filter((row) => row.category === PEDESTRIAN);
-  const { frameSize, frameRate } = await formatOf(clip, givenRate);
+  const { frameSize, frameRate } = await formatOf(clip, options);
   const frames: (MotRow[] | undefined)[] = [];
   for (const row of people) (frames[row.frame] ??= []).push(row);
 
@@ -95,17 +100,24 @@ async function targetsOf(clip: MotClip, givenRate?: number): Promise<Sequence[]>
 /** MOTChallenge's layout, in which each pedestrian is a target. */
 export async function findMotTargets(
   path: string,
-  subset?: string,
-  frameRate?: number,
+  subset: string | undefined,
+  options: FootageOptions,
 ): Promise<Layout | undefined> {
-  const clips = await findMotClips(subset ? join(path, subset) : path);
+  const root = subset ? join(path, subset) : path;
+  const clips = await findMotClips(root);
   if (clips.length === 0) return undefined;
   const sequences: Sequence[] = [];
-  for (const clip of clips) sequences.push(...(await targetsOf(clip, frameRate)));
+  for (const clip of clips) sequences.push(...(await targetsOf(clip, options)));
   if (sequences.length === 0) {
-    throw invalid(path, `no pedestrian is clear of the others with ${SHORTEST_SECONDS} s to go`);
+    throw invalid(path, NO_TARGET);
   }
+  const unannotated = await foldersLeftOut(root, new Set(clips.map(({ folder }) => folder)));
+  const empty = clips.filter(({ name }) => !sequences.some(({ clip }) => clip === name));
   return {
+    notices: [
+      ...unannotated.map((folder) => `${folder} is left out: it has footage, but no gt.txt`),
+      ...empty.map(({ folder }) => `${folder} is left out: ${NO_TARGET}`),
+    ],
     entries: sequences.map((sequence) => ({
       name: sequence.name,
       clip: sequence.clip,

@@ -20,6 +20,8 @@ export interface Dataset {
   protocol: Protocol;
   convention: Convention;
   sequences: Sequence[];
+  /** Clips that were found but left out, each with the reason. */
+  notices?: string[];
 }
 
 export interface DatasetOptions extends Selection {
@@ -31,6 +33,8 @@ export interface DatasetOptions extends Selection {
   convention?: Convention;
   /** Frames a second of sequences that are images. The data set's own unless given. */
   frameRate?: number;
+  /** For videos whose pixels are not square: the boxes refer to the picture as a player shows it. */
+  displayedPixels?: boolean;
 }
 
 const optionsSchema = z.strictObject({
@@ -44,6 +48,7 @@ const optionsSchema = z.strictObject({
   protocol: z.enum(PROTOCOLS).optional(),
   convention: z.enum(CONVENTIONS).default('got10k'),
   frameRate: z.number().positive().optional(),
+  displayedPixels: z.boolean().optional(),
 });
 
 /** Some benchmarks share a layout, so they are told apart by a sequence that only one has. */
@@ -73,7 +78,7 @@ function withoutFirstFive(sequence: Sequence): Sequence {
 /** Recognises a data set by its layout and reads its annotations. The frames need not be there. */
 export async function openDataset(path: string, options: DatasetOptions = {}): Promise<Dataset> {
   const root = resolve(validate('path', z.string(), path));
-  const { subset, protocol, convention, frameRate, ...selection } = validate(
+  const { subset, protocol, convention, frameRate, displayedPixels, ...selection } = validate(
     'options',
     optionsSchema,
     options,
@@ -82,7 +87,7 @@ export async function openDataset(path: string, options: DatasetOptions = {}): P
   const layout =
     (await findAnnotationFolder(root, subset)) ??
     (await findSequenceFolders(root, subset)) ??
-    (await findMotTargets(root, subset, frameRate));
+    (await findMotTargets(root, subset, { frameRate, displayedPixels }));
   if (subset && !layout?.name?.endsWith(basename(subset))) {
     throw invalid(path, `has no subset ${subset}`);
   }
@@ -98,12 +103,18 @@ export async function openDataset(path: string, options: DatasetOptions = {}): P
 
   const benchmark = benchmarkOf(layout);
   const sequences = await pLimit(8).map(select(layout.entries, selection), async (entry) => {
-    const sequence: Sequence = { ...(await entry.read()), benchmark };
+    const sequence: Sequence = { ...(await entry.read()), benchmark, displayedPixels };
     sequence.attributes = await readAttributes(root, sequence);
     sequence.frameRate = frameRate ?? sequence.frameRate ?? (await frameRateOf(sequence));
     const late = convention === 'pytracking' && sequence.name === TELLTALES.OTB;
     return late ? withoutFirstFive(sequence) : sequence;
   });
   const name = layout.name ?? basename(root);
-  return { name, protocol: protocol ?? layout.protocol, convention, sequences };
+  return {
+    name,
+    protocol: protocol ?? layout.protocol,
+    convention,
+    sequences,
+    notices: layout.notices,
+  };
 }

@@ -1,18 +1,10 @@
-import { mean } from '../../support/numbers.js';
+import { mean, quantile } from '../../support/numbers.js';
 import { Random } from '../../support/random.js';
 
 const RESAMPLES = 2000;
 
 export function meanCurve(curves: readonly number[][]): number[] {
   return curves[0].map((_, i) => mean(curves.map((curve) => curve[i])));
-}
-
-/** With linear interpolation between neighbours. */
-export function quantile(values: readonly number[], share: number): number {
-  const sorted = Float64Array.from(values).sort();
-  const position = share * (sorted.length - 1);
-  const [below, above] = [sorted[Math.floor(position)], sorted[Math.ceil(position)]];
-  return below + (above - below) * (position % 1);
 }
 
 /** A difference, with the ends of its 95% interval. */

@@ -4,7 +4,8 @@ import type { Score } from '../score.js';
 import { colourOf, legend, Markup, markup, TRUTH_COLOUR } from './html.js';
 import { plotsOf } from './plots.js';
 import type { Still, Strip } from './strips.js';
-import { captionOf, type Table, tablesOf } from './tables.js';
+import { captionOf, counted, type Table, tablesOf } from './tables.js';
+import { termsOf } from './terms.js';
 
 const STYLE = new Markup(`
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: #fff; margin: 0 auto;
@@ -13,6 +14,9 @@ h1 { margin-bottom: 0; overflow-wrap: anywhere; }
 h2 { border-bottom: 1px solid #d0d7de; margin-top: 36px; }
 h3 { font-size: 1em; margin: 16px 0 4px; }
 figure { margin: 0; }
+dl { display: grid; grid-template-columns: auto 1fr; gap: 4px 16px; }
+dt { font-weight: 600; }
+dd { margin: 0; }
 figcaption, caption { font-weight: 600; text-align: left; }
 .row { display: flex; flex-wrap: wrap; gap: 24px 48px; align-items: flex-start; margin-top: 16px; }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); gap: 24px; }
@@ -24,7 +28,7 @@ thead th { border-bottom: 1px solid #57606a; vertical-align: bottom; font-size: 
 tbody tr:nth-child(even) { background: #f3f5f7; }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 16px; list-style: none; margin: 4px 0; padding: 0; }
 .legend i { display: inline-block; width: 14px; height: 14px; margin: 0 6px -2px 0; border-radius: 3px; }
-.strip { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 4px; }
+.strip { display: grid; grid-template-columns: repeat(auto-fill, minmax(200px, 1fr)); gap: 4px; }
 .strip svg { display: block; width: 100%; aspect-ratio: 4 / 3; background: #1c2128; }
 .strip rect { fill: none; stroke-width: 2px; vector-effect: non-scaling-stroke; }
 .strip figcaption { font-size: 12px; font-weight: 400; color: #57606a; }
@@ -41,21 +45,36 @@ function place({ x, y, width, height }: Box): Markup {
   return markup`x="${x}" y="${y}" width="${Math.max(width, 0)}" height="${Math.max(height, 0)}"`;
 }
 
-function stillOf({ frame, window, truth, boxes, jpeg }: Still): Markup {
+function answerOf(
+  { status, confidence, failure }: Still['answers'][number],
+  tracker: number,
+): Markup {
+  const said = [status, confidence?.toFixed(2)].filter(Boolean).join(' ');
+  const wrong = failure && `${failure.kind}, frames ${failure.first} to ${failure.last}`;
+  const words = [said, wrong].filter(Boolean).join(': ');
+  return words ? legend([{ colour: colourOf(tracker), label: words }]) : markup``;
+}
+
+function stripOf({ name, failures, stills }: Strip): Markup {
+  return markup`<h3>${name}: ${counted(failures, 'failure')}</h3><div class="strip">${stills.map(stillOf)}</div>`;
+}
+
+function stillOf({ frame, window, truth, answers, jpeg }: Still): Markup {
   const outline = (box: Box | null | undefined, colour: string) =>
     box ? markup`<rect ${place(box)} stroke="${colour}"/>` : '';
   return markup`<figure><svg role="img" aria-label="Frame ${frame}" viewBox="${window.x} ${window.y} ${window.width} ${window.height}">
 <image ${place(window)} preserveAspectRatio="none" href="data:image/jpeg;base64,${jpeg.toString('base64')}"/>
-<g stroke-dasharray="5 3">${outline(truth, TRUTH_COLOUR)}</g>${boxes.map((box, i) => outline(box, colourOf(i)))}
-</svg><figcaption>frame ${frame}${truth ? '' : ', no target'}</figcaption></figure>`;
+<g stroke-dasharray="5 3">${outline(truth, TRUTH_COLOUR)}</g>${answers.map(({ box }, i) => outline(box, colourOf(i)))}
+</svg><figcaption>frame ${frame}${truth ? '' : ', no visible target'}${answers.map(answerOf)}</figcaption></figure>`;
 }
 
 function stripsSection(scores: Score[], strips: Strip[]): Markup {
   const trackers = scores.map(({ name }, i) => ({ colour: colourOf(i), label: name }));
-  return markup`<h2>Frames</h2>
-<p>The hardest sequences first. Each picture is the part of the frame around its boxes.</p>
+  return markup`<h2>Failures</h2>
+<p>The hardest sequences first. Each row shows the first frame, then the middle of the longest failures,
+with each tracker's status and confidence. Frames count from 0.</p>
 ${legend([{ colour: TRUTH_COLOUR, label: 'annotation, dashed' }, ...trackers])}
-${strips.map(({ name, stills }) => markup`<h3>${name}</h3><div class="strip">${stills.map(stillOf)}</div>`)}`;
+${strips.map(stripOf)}`;
 }
 
 export function renderPage(dataset: Dataset, scores: Score[], strips: Strip[]): string {
@@ -71,6 +90,7 @@ export function renderPage(dataset: Dataset, scores: Score[], strips: Strip[]): 
 ${untimed.length > 0 ? markup`<p>No speed is plotted for ${untimed.join(', ')}: the results have no time files.</p>` : ''}
 ${strips.length > 0 ? stripsSection(scores, strips) : ''}
 <h2>Tables</h2><div class="row">${[...details, sequences].map(tableOf)}</div>
+<h2>Terms</h2><dl>${Object.entries(termsOf(scores[0])).map(([term, meaning]) => markup`<dt>${term}</dt><dd>${meaning}</dd>`)}</dl>
 </body></html>
 `.text;
 }

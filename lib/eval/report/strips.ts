@@ -1,15 +1,17 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Box, centreOf, clamp } from '../../support/box.js';
 import { KestrelError } from '../../support/errors.js';
 import type { OnProgress } from '../../support/progress.js';
+import { withTemporaryFolder } from '../../video/temporary.js';
 import { startTool } from '../../video/tool.js';
 import type { Dataset } from '../datasets/open.js';
 import { footageIfAny, describeFootage } from '../footage.js';
 import { sum } from '../../support/numbers.js';
+import type { Step } from '../metrics/run.js';
 import { readRuns, type Score } from '../score.js';
 import { type Footage, type FrameSize, type Sequence, visibleBox } from '../sequence.js';
+import { type Failure, failuresOf } from './failures.js';
 
 const STILLS = 6;
 const STILL: FrameSize = { width: 320, height: 240 };
@@ -23,12 +25,14 @@ export interface Still {
   window: Box;
   truth?: Box;
   /** One for each tracker, from its first run. */
-  boxes: (Box | null)[];
+  answers: (Step & { failure?: Failure })[];
   jpeg: Buffer;
 }
 
 export interface Strip {
   name: string;
+  /** How many there are, shown or not. */
+  failures: number;
   stills: Still[];
 }
 
@@ -55,7 +59,11 @@ function windowAround(boxes: Box[], size: FrameSize): Box {
 }
 
 /** Cuts all of a strip's windows in one run of ffmpeg. */
-async function cut(footage: Footage, views: Pick<Still, 'frame' | 'window'>[]): Promise<Buffer[]> {
+async function cut(
+  footage: Footage,
+  views: Pick<Still, 'frame' | 'window'>[],
+  stretch: boolean,
+): Promise<Buffer[]> {
   const isVideo = typeof footage === 'string';
   const inputs = isVideo
     ? ['-i', `file:${footage}`]
@@ -69,7 +77,8 @@ async function cut(footage: Footage, views: Pick<Still, 'frame' | 'window'>[]): 
       ]);
   const outputs = views.flatMap(({ frame, window: { x, y, width, height } }, i) => {
     const filters = [
-      ...(isVideo ? [`select=eq(n\\,${frame})`, 'scale=round(iw*sar):ih'] : []),
+      ...(isVideo ? [`select=eq(n\\,${frame})`] : []),
+      ...(isVideo && stretch ? ['scale=round(iw*sar):ih'] : []),
       `crop=${width}:${height}:${x}:${y}:exact=1`,
       `scale=${STILL.width}:${STILL.height}:force_original_aspect_ratio=decrease`,
     ];
@@ -85,8 +94,7 @@ async function cut(footage: Footage, views: Pick<Still, 'frame' | 'window'>[]): 
       `${i}.jpg`,
     ];
   });
-  const cwd = await mkdtemp(join(tmpdir(), 'kestrel-'));
-  try {
+  return withTemporaryFolder(async (cwd) => {
     let complaint = '';
     const args = ['-nostdin', '-loglevel', 'error', ...inputs, ...outputs];
     const { ended } = await startTool('ffmpeg', args, { cwd }, (line) => (complaint ||= line));
@@ -100,35 +108,46 @@ async function cut(footage: Footage, views: Pick<Still, 'frame' | 'window'>[]): 
       'VIDEO_FAILED',
       `Cannot read ${isVideo ? footage : footage[0]}: ${reason}`,
     );
-  } finally {
-    await rm(cwd, { recursive: true });
-  }
+  });
+}
+
+/** The middle frames of the longest failures, claims off the target first, and the first frame. */
+function framesToShow(sequence: Sequence, failures: Failure[]): number[] {
+  const weight = ({ kind }: Failure) => Number(kind === 'off target');
+  const middles = failures
+    .toSorted((a, b) => weight(b) - weight(a) || b.last - b.first - (a.last - a.first))
+    .map(({ first, last }) => Math.floor((first + last) / 2));
+  const frames = new Set([sequence.truth.findIndex(Boolean), ...middles]);
+  return [...frames].slice(0, STILLS).sort((a, b) => a - b);
 }
 
 async function stripOf(dataset: Dataset, scores: Score[], sequence: Sequence, footage: Footage) {
-  const first = { seeds: 1, starts: 1 };
-  const runs = await Promise.all(
-    scores.map(({ folder }) => readRuns(folder, sequence, dataset.protocol, first)),
-  );
-  const size = await describeFootage(footage);
-  const last = sequence.truth.length - 1;
-  const frames = new Set(
-    Array.from({ length: STILLS }, (_, i) => Math.round((i * last) / (STILLS - 1))),
-  );
-  const views = [...frames].map((frame) => {
+  const { name, firstFrame = 0, displayedPixels = false } = sequence;
+  const once = { seeds: 1, starts: 1 };
+  const runs = (
+    await Promise.all(
+      scores.map(({ folder }) => readRuns(folder, sequence, dataset.protocol, once)),
+    )
+  ).flat();
+  const failures = runs.map((run) => failuresOf(sequence, run));
+  const size = await describeFootage(footage, displayedPixels);
+  const views = framesToShow(sequence, failures.flat()).map((frame) => {
     const truth = visibleBox(sequence, frame);
-    const boxes = runs.map(([{ start = 0, steps }]) => steps[frame - start]?.box ?? null);
-    const window = windowAround(
-      [truth, ...boxes].flatMap((box) => box ?? []),
-      size,
-    );
-    return { frame, window, truth, boxes };
+    const answers = runs.map(({ steps }, i) => {
+      const found = failures[i].find(({ first, last }) => first <= frame && frame <= last);
+      const failure = found && {
+        ...found,
+        first: firstFrame + found.first,
+        last: firstFrame + found.last,
+      };
+      return { ...steps[frame], failure };
+    });
+    const boxes = [truth, ...answers.map(({ box }) => box)].flatMap((box) => box ?? []);
+    return { frame: firstFrame + frame, window: windowAround(boxes, size), truth, answers };
   });
-  const jpegs = await cut(
-    footage,
-    views.map(({ frame, window }) => ({ frame: frame + (sequence.firstFrame ?? 0), window })),
-  );
-  return { name: sequence.name, stills: views.map((view, i) => ({ ...view, jpeg: jpegs[i] })) };
+  const jpegs = await cut(footage, views, displayedPixels);
+  const stills = views.map((view, i) => ({ ...view, jpeg: jpegs[i] }));
+  return { name, failures: failures.flat().length, stills };
 }
 
 /** Strips of the sequences on which the trackers did worst, among those whose frames are here. */

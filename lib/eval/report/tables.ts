@@ -21,7 +21,7 @@ const BLANK = '–';
 const LABELS: Record<string, string> = { ao: 'AO', eao: 'EAO' };
 
 const CONVENTION_NOTES = {
-  got10k: 'frames annotated NaN are dropped',
+  got10k: 'frames without a target are dropped',
   pytracking: 'frames without a target are misses in success',
   pysot: 'frames without a target are misses in success and hits in precision',
 };
@@ -31,7 +31,7 @@ const fixed = (value: Figure, digits: number) =>
 export const percent = (share: Figure) => fixed((share ?? NaN) * 100, 1);
 export const fraction = (share: Figure) => fixed(share, 3);
 const times = (count: Figure) => fixed(count, Number.isInteger(count) ? 0 : 1);
-const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Leaves out the columns that are blank throughout. */
 function table<T>(title: string, items: readonly T[], columns: Column<T>[]): Table {

@@ -1,3 +1,6 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { writeAtomically } from '../../support/files.js';
 import type { OnProgress } from '../../support/progress.js';
@@ -17,6 +20,17 @@ const optionsSchema = z.strictObject({
   onProgress: z.function().optional(),
 });
 
+/** A report replaces only a web page, so never footage, an annotation, a result or a model. */
+export async function checkReportPath(path: string): Promise<void> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found) return;
+  if (found.isFile()) {
+    const start = await text(createReadStream(path, { end: 255 }));
+    if (/^\s*(<!doctype html|<html|$)/i.test(start)) return;
+  }
+  throw new RangeError(`Cannot write the report to ${path}: it exists and is not an HTML page`);
+}
+
 /** Writes one HTML file that needs no other file, no network and no script. */
 export async function writeReport(
   path: string,
@@ -25,6 +39,7 @@ export async function writeReport(
   options: ReportOptions = {},
 ): Promise<void> {
   const { strips: count } = validate('options', optionsSchema, options);
+  await checkReportPath(path);
   const strips = await stripsOf(dataset, scores, count, options.onProgress);
   // The plotting library is slow to load, and only this needs it.
   const { renderPage } = await import('./page.js');

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { z } from 'zod';
 import { writeAtomically } from '../../support/files.js';
 import { invalid, readJson } from '../files.js';
@@ -24,6 +25,7 @@ export async function writeRun(paths: RunPaths, run: TimedRun, input: string): P
   const lines = (rows: (string | number)[]) => `${rows.join('\n')}\n`;
   const status = run.steps.map((step) => step.status ?? null);
   const confidence = run.steps.map((step) => step.confidence ?? null);
+  await rm(paths.boxes, { force: true });
   await writeAtomically(
     paths.states,
     `${JSON.stringify({ input, frameRate: run.frameRate, status, confidence })}\n`,
@@ -36,11 +38,10 @@ export async function writeRun(paths: RunPaths, run: TimedRun, input: string): P
   await writeAtomically(paths.boxes, lines(rows));
 }
 
-/** Whether a run is finished. One that was made from other footage or annotations is refused. */
-export async function isDone(paths: RunPaths, input: string): Promise<boolean> {
-  if (!existsSync(paths.boxes)) return false;
-  if ((await readJson(paths.states, statesSchema)).input === input) return true;
-  throw invalid(paths.boxes, 'was made from other frames or annotations; use another folder');
+/** The fingerprint of what a finished run was made from. Other trackers' runs have none. */
+export async function inputOf(paths: RunPaths): Promise<string | undefined> {
+  if (!existsSync(paths.boxes) || !existsSync(paths.states)) return undefined;
+  return (await readJson(paths.states, statesSchema)).input;
 }
 
 async function readSteps(path: string, protocol: Protocol): Promise<Step[]> {

@@ -21,7 +21,9 @@ export async function parseCheckpoint(file: Buffer, settings?: SettingsName): Pr
   const { root, storages } = await openContainer(file);
   if (!(root instanceof Map)) throw new Error(`it holds ${describe(root)}, not a DiMP checkpoint`);
   const net: unknown = root.get('net');
-  if (!(net instanceof Map)) throw new Error(`its net is ${describe(net)}, not a state dict`);
+  if (!(net instanceof Map)) {
+    throw new Error('it is not a DiMP checkpoint, which keeps its weights under the key net');
+  }
   return {
     ...identify(root.get('constructor'), settings),
     tensors: readTensors(net, storages, UNUSED),

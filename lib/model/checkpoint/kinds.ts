@@ -78,13 +78,15 @@ export interface Identity {
 /** What a checkpoint's `constructor` says of its network. `asked` counts only if it suits. */
 export function identify(constructor: unknown, asked?: SettingsName): Identity {
   if (!(constructor instanceof Call && constructor.state instanceof Map)) {
-    throw new Error(`its constructor is ${describe(constructor)}, not a NetConstructor`);
+    throw new Error('it is not a DiMP checkpoint, which records the constructor of its network');
   }
   const fields: Map<unknown, unknown> = constructor.state;
   const [name, args, kwds] = ['fun_name', 'args', 'kwds'].map((key) => fields.get(key));
   const kind = KINDS.get(name);
   if (!kind)
-    throw new Error(`its network is ${describe(name)}, not one of ${[...KINDS.keys()].join(', ')}`);
+    throw new Error(
+      `it is not a DiMP checkpoint: its network is ${describe(name)}, not one of ${[...KINDS.keys()].join(', ')}`,
+    );
   if (!(kwds instanceof Map) || (Array.isArray(args) && args.length > 0)) {
     throw new Error('its constructor was not given its arguments by name');
   }
