@@ -1,10 +1,12 @@
-import { readFile } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { access, constants, mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readChecksummed, writeChecksummed } from '../support/checksummed.js';
 import { KestrelError, messageOf } from '../support/errors.js';
-import { kestrelHome, writeAtomically } from '../support/files.js';
+import { kestrelHome } from '../support/files.js';
 import type { OnProgress } from '../support/progress.js';
 import type { BackboneSource } from './config.js';
-import { LARGEST_MODEL, sha256, type ModelFile } from './file.js';
+import { sha256, type ModelFile } from './file.js';
 import { parseSafetensors, serialiseSafetensors, type StoredTensor } from './safetensors.js';
 import { Weights } from './weights.js';
 
@@ -15,9 +17,6 @@ export interface FetchOptions {
 }
 
 const USED_LAYERS = /^(conv1|bn1|layer[123])\./;
-/** A cached backbone is a safetensors file followed by that file's SHA-256 in hexadecimal. */
-const DIGEST_LENGTH = 64;
-const STALL_MS = 120_000;
 
 export function cachePathOf(source: BackboneSource): string {
   return join(kestrelHome(), 'backbones', `${source.sha256}.bin`);
@@ -34,9 +33,8 @@ export async function loadWeights(model: ModelFile, options: FetchOptions = {}):
 export async function cachedBackbone(
   source: BackboneSource,
 ): Promise<Map<string, StoredTensor> | undefined> {
-  const file = await readFile(cachePathOf(source)).catch(() => Buffer.alloc(0));
-  const body = file.subarray(0, -DIGEST_LENGTH);
-  if (sha256(body) !== file.subarray(-DIGEST_LENGTH).toString()) return undefined;
+  const body = await readChecksummed(cachePathOf(source));
+  if (!body) return undefined;
   const { tensors, metadata } = parseSafetensors(body);
   return metadata.sha256 === source.sha256 ? tensors : undefined;
 }
@@ -54,8 +52,16 @@ async function pull(
       throw new KestrelError('MODEL_MISSING', `cannot ${what}: ${reason}. ${advice}`, { cause });
     };
 
+  const unwritable = failure(
+    `keep the backbone in ${kestrelHome()}`,
+    'Set KESTREL_HOME to a writable folder.',
+  );
+  await mkdir(kestrelHome(), { recursive: true })
+    .then(() => access(kestrelHome(), constants.W_OK))
+    .catch(unwritable);
+
   const url = `${hub}/${repository}/resolve/${revision}/${file}`;
-  const bytes = await (from ? readFile(join(from, file)) : download(url, repository, onProgress))
+  const bytes = await (from ? readFile(join(from, file)) : fetched(url, repository, onProgress))
     .then((received) => {
       if (sha256(received) === source.sha256) return received;
       throw new Error(`${file} does not have the expected SHA-256, ${source.sha256}`);
@@ -76,31 +82,20 @@ async function pull(
     }
   }
   const body = serialiseSafetensors({ tensors, metadata: { sha256: source.sha256 } });
-  await writeAtomically(cachePathOf(source), [body, sha256(body)]).catch(
-    failure(`keep the backbone in ${kestrelHome()}`, 'Set KESTREL_HOME to a writable folder.'),
-  );
+  await writeChecksummed(cachePathOf(source), body).catch(unwritable);
   return parseSafetensors(body).tensors;
 }
 
-async function download(url: string, name: string, onProgress?: OnProgress): Promise<Buffer> {
-  const abort = new AbortController();
-  const stall = setTimeout(() => abort.abort(new Error('the server stopped sending')), STALL_MS);
+/** Downloads into a temporary file beside the cache, since /tmp may be memory. */
+async function fetched(url: string, name: string, onProgress?: OnProgress): Promise<Buffer> {
+  const { download } = await import('./download.js');
+  const path = join(kestrelHome(), `${randomUUID()}.partial`);
   try {
-    const response = await fetch(url, { signal: abort.signal });
-    if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
-    const total = Number(response.headers.get('content-length')) || undefined;
-    const chunks: Uint8Array[] = [];
-    let done = 0;
-    for await (const chunk of response.body) {
-      stall.refresh();
-      chunks.push(chunk);
-      done += chunk.length;
-      if (Math.max(done, total ?? 0) > LARGEST_MODEL) throw new Error('it is larger than 1 GiB');
-      onProgress?.({ task: `Fetching ${name}`, done, total });
-    }
-    return Buffer.concat(chunks);
+    await download(url, path, (done, total) =>
+      onProgress?.({ task: `Fetching ${name}`, done, total }),
+    );
+    return await readFile(path);
   } finally {
-    clearTimeout(stall);
-    abort.abort();
+    await rm(path, { force: true });
   }
 }

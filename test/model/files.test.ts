@@ -45,17 +45,20 @@ describe('the backbone cache', async () => {
   ];
 
   let requests: string[];
+  /** Answers that come before the usual one. */
+  let hiccups: ('dropped' | 'busy')[];
   let answer: 'whole' | 'other' | 'dropped' | 'absent';
   const server = createServer((request, response) => {
     requests.push(request.url ?? '');
-    response.writeHead(answer === 'absent' ? 404 : 200, { 'content-length': file.length });
-    if (answer === 'dropped') response.write(file.subarray(0, 20), () => response.destroy());
+    const now = hiccups.shift() ?? answer;
+    response.writeHead({ absent: 404, busy: 503 }[now] ?? 200, { 'content-length': file.length });
+    if (now === 'dropped') response.write(file.subarray(0, 20), () => response.destroy());
     else response.end(answer === 'whole' ? file : Buffer.alloc(file.length));
   });
   await new Promise<void>((listening) => server.listen(0, '127.0.0.1', listening));
   afterAll(() => void server.close());
   beforeEach(() => {
-    [requests, answer] = [[], 'whole'];
+    [requests, hiccups, answer] = [[], [], 'whole'];
     vi.stubEnv('KESTREL_HOME', folder);
     vi.stubEnv('HF_ENDPOINT', `http://127.0.0.1:${(server.address() as AddressInfo).port}/`);
   });
@@ -69,6 +72,12 @@ describe('the backbone cache', async () => {
     expect(progress.at(-1)).toMatchObject({ done: file.length, total: file.length });
   });
 
+  test('is fetched in spite of a dropped connection and a busy server', async () => {
+    hiccups = ['dropped', 'busy'];
+    expect(await load()).toEqual([1, 2, 3]);
+    expect([requests.length, await readdir(folder)]).toEqual([3, ['backbones']]);
+  });
+
   test.for([
     ['other', /SHA-256/],
     ['dropped', /cannot fetch/],
@@ -80,6 +89,7 @@ describe('the backbone cache', async () => {
       message: expect.stringMatching(message),
     });
     expect(await readdir(folder)).toEqual([]);
+    expect(requests).toHaveLength(fault === 'dropped' ? 4 : 1);
   });
 
   test('is fetched again when cut short, altered or foreign', async () => {
