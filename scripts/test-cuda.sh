@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Compares the CUDA crop with the CPU's on this machine's GPU, then again under compute-sanitizer.
+# Compares the CUDA crop with the CPU's on this machine's GPU, in every pixel format, launched plainly
+# and from a captured CUDA graph; then again under compute-sanitizer.
 # It needs only nvcc: no Node, CMake or TensorRT. Arguments go to nvcc; --build-only runs nothing.
 set -euo pipefail
 cd "$(dirname "$0")/.."

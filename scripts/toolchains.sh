@@ -64,6 +64,20 @@ tensorrt_headers() {
   echo "$folder/TensorRT-Headers/TRT-Enterprise-10.16"
 }
 
+# A Python with TensorRT for RTX, whose builder needs no GPU.
+tensorrt_rtx_python() {
+  local folder version=1.7.1.116
+  folder=$(once "tensorrt-rtx-$version" python_packages tensorrt-rtx-cu12-{libs,bindings}==$version)
+  echo "$folder/bin/python"
+}
+
+# python_packages PACKAGE... FOLDER
+python_packages() {
+  apt_install python3-venv
+  python3 -m venv "${!#}"
+  "${!#}/bin/python" -m pip install --quiet "${@:1:$#-1}"
+}
+
 # unpack_crate NAME VERSION FOLDER
 unpack_crate() {
   command -v cargo >/dev/null || apt_install cargo-web ca-certificates

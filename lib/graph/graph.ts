@@ -40,6 +40,7 @@ export class Graph {
   readonly #stored: { value: Value; make: () => Data }[] = [];
   readonly #inputs: Record<string, Shape> = {};
   readonly #ranges: Record<string, Range> = {};
+  readonly #standIns = new Map<Value, Value>();
   #names = 0;
 
   constructor(readonly name: string) {}
@@ -84,9 +85,16 @@ export class Graph {
     return new Value(this, name, shape);
   }
 
+  /** Should `value` be asked for as an output, `standIn` is given in its place. */
+  outputAs(value: Value, standIn: Value): void {
+    this.#standIns.set(value, standIn);
+  }
+
   /** Leaves out whatever the outputs do not depend on. */
   async build(results: Record<string, Value>): Promise<BuiltGraph> {
-    const publicNames = new Map(Object.entries(results).map(([name, v]) => [v.name, name]));
+    const publicNames = new Map(
+      Object.entries(results).map(([name, v]) => [(this.#standIns.get(v) ?? v).name, name]),
+    );
     const rename = (name: string): string => publicNames.get(name) ?? name;
     const needed = new Set(publicNames.keys());
     for (const { input, output } of this.#nodes.toReversed()) {

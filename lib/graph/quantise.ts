@@ -63,11 +63,11 @@ abstract class Quantised extends Arithmetic {
   override activation(name: string, x: Value): Value {
     if (!Object.hasOwn(this.ranges, name)) throw new RangeError(`there is no scale for ${name}`);
     const [lowest, highest] = this.ranges[name];
-    return this.#round(x, this.gridFor(Math.min(lowest, 0), Math.max(highest, 1e-6)));
+    return this.round(x, this.gridFor(Math.min(lowest, 0), Math.max(highest, 1e-6)));
   }
 
   override rearrange(x: Value, operation: (x: Value) => Value): Value {
-    return this.#round(operation(x), this.gridOf(x));
+    return this.round(operation(x), this.gridOf(x));
   }
 
   protected gridOf(x: Value): Grid {
@@ -76,7 +76,7 @@ abstract class Quantised extends Arithmetic {
     return grid;
   }
 
-  #round(x: Value, grid: Grid): Value {
+  protected round(x: Value, grid: Grid): Value {
     const zero = x.graph.stored([], () => grid.zero);
     const rounded = roundTrip(x, x.graph.constant([], [grid.step]), zero);
     this.#grids.set(rounded, grid);
@@ -131,6 +131,16 @@ export class UnsignedInt8 extends Quantised {
 export class SignedInt8 extends Quantised {
   protected gridFor(lowest: number, highest: number): Grid {
     return { step: Math.max(-lowest, highest) / 127, zero: Int8Array.of(0) };
+  }
+
+  /**
+   * TensorRT folds each DequantizeLinear into the layers that read it, which it cannot do to one that
+   * is an output too. So an output is taken before it is rounded.
+   */
+  protected override round(x: Value, grid: Grid): Value {
+    const rounded = super.round(x, grid);
+    x.graph.outputAs(rounded, x);
+    return rounded;
   }
 
   override conv(x: Value, kernel: Kernel, options?: ConvOptions): Value {

@@ -7,6 +7,9 @@ import {
   hasTensorRtAddon,
   loadCpuAddon,
   loadTensorRtAddon,
+  type NativeCode,
+  nativeCodeOf,
+  nativeFailure,
   onnxRuntimeLibrary,
 } from './native.js';
 import { Scope } from './scope.js';
@@ -20,21 +23,20 @@ export interface Backend {
   notices: string[];
 }
 
-/** What to do about each way in which the GPU fails to open. The first match counts. */
-const fixes: [RegExp, string][] = [
-  [/has not been built/, 'Run `kestrel build`.'],
-  [
-    /InsufficientDriver|NoDevice|StubLibrary|NotSupported|InitializationError/,
+/** What to do about each known way in which the GPU fails to open. */
+const fixes: Partial<Record<NativeCode, string>> = {
+  ADDON_MISSING: 'Run `kestrel build`.',
+  NO_GPU:
     'Check that there is an NVIDIA GPU with a driver, that this user is in the `video` group, ' +
-      'and that a container is started with `--runtime nvidia`.',
-  ],
-  [/MemoryAllocation/, 'Close other programs that use the GPU or much memory.'],
-  [
-    /libnvinfer|libnvonnxparser/,
+    'and that a container is started with `--runtime nvidia`.',
+  OUT_OF_MEMORY: 'Close other programs that use the GPU or much memory.',
+  LIBRARY_MISSING:
     'Install TensorRT (on a Jetson, `sudo apt install nvidia-jetpack`), or add its folder to ' +
-      'LD_LIBRARY_PATH. After an upgrade, run `kestrel build --force`.',
-  ],
-];
+    'LD_LIBRARY_PATH. After an upgrade, run `kestrel build --force`.',
+  DLA_LIBRARY_MISSING:
+    'Run `sudo apt install nvidia-l4t-dla-compiler`, then `sudo ldconfig`. ' +
+    'For a container, do so on the host, and start it with `--runtime nvidia`.',
+};
 
 /**
  * `auto` never lets a Jetson slip to its CPU, where it could not keep up with a camera. Elsewhere it
@@ -44,14 +46,13 @@ export async function openBackend(choice: BackendName | 'auto', threads: number)
   const required = choice === 'tensorrt' || (choice === 'auto' && isJetson());
   if (!required && (choice === 'cpu' || !hasTensorRtAddon())) return start(loadCpuAddon(), threads);
   try {
-    if (!hasTensorRtAddon()) throw new Error('its addon has not been built');
+    if (!hasTensorRtAddon()) throw nativeFailure('its addon has not been built', 'ADDON_MISSING');
     return await start(loadTensorRtAddon(), threads);
   } catch (failure) {
     const cause = failure instanceof KestrelError ? (failure.cause ?? failure) : failure;
     const reason = messageOf(cause);
-    const fix =
-      fixes.find(([pattern]) => pattern.test(reason))?.[1] ??
-      'Run `kestrel build --force`, then `kestrel doctor`.';
+    const code = nativeCodeOf(cause);
+    const fix = (code && fixes[code]) ?? 'Run `kestrel build --force`, then `kestrel doctor`.';
     const explanation = `TensorRT cannot be used: ${reason}. ${fix}`;
     if (required) {
       const message = `${explanation} To run on the CPU instead, choose the back end \`cpu\`.`;

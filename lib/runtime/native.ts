@@ -52,7 +52,30 @@ export interface GpuFacts {
   tensorrt: string;
 }
 
-/** Misuse is a `RangeError`, and any other failure a plain `Error`. */
+export interface BuiltPlan {
+  plan: Uint8Array;
+  /** What was measured so far; it shortens later builds. */
+  timings: Uint8Array;
+}
+
+/** Known causes of failure: those of native/core/failure.h, and two that TypeScript finds. */
+export type NativeCode =
+  | 'NO_GPU'
+  | 'OUT_OF_MEMORY'
+  | 'LIBRARY_MISSING'
+  | 'DLA_LIBRARY_MISSING'
+  | 'ADDON_MISSING'
+  | 'INTERRUPTED';
+
+export function nativeFailure(message: string, code?: NativeCode): Error {
+  return Object.assign(new Error(message), { code });
+}
+
+export function nativeCodeOf(failure: unknown): NativeCode | undefined {
+  return (failure as { code?: NativeCode } | undefined)?.code;
+}
+
+/** Misuse is a `RangeError`. Any other failure is an `Error`, with a `code` if its cause is known. */
 export interface NativeEngine {
   open(onnxRuntimeLibrary: string, threads: number): Promise<GpuFacts | undefined>;
   createTensor(length: number): Handle;
@@ -69,8 +92,11 @@ export interface NativeEngine {
     onnx: Uint8Array,
     precision: GraphSource['precision'],
     timings: Uint8Array,
-  ): Promise<{ plan: Uint8Array; timings: Uint8Array }>;
+    libraryTactics: boolean,
+  ): Promise<BuiltPlan>;
   loadPlan(plan: Uint8Array, ports: readonly Port[]): Promise<Handle>;
+  /** What has cost speed on the GPU since the last call. */
+  takeNotices(): string[];
   bind(program: Handle, tensors: readonly Handle[], repeated: boolean): Handle;
   submit(commands: readonly NativeCommand[]): Promise<Float32Array[]>;
   /** Work already submitted keeps its own share of the object. */

@@ -96,7 +96,10 @@ export class Runtime {
    */
   submit(commands: readonly Command[]): Promise<Float32Array[]> {
     const scope = this.#scope;
-    return scope.track((native) => native.submit(commands.map((c) => encode(c, scope))));
+    return scope.track((native) => {
+      const reads = native.submit(commands.map((c) => encode(c, scope)));
+      return this.#compiler ? reads.finally(() => this.#compiler?.collectNotices()) : reads;
+    });
   }
 
   /** Waits for work in flight, then frees everything made here. Safe twice. */

@@ -50,6 +50,7 @@ class Engine : public Napi::ObjectWrap<Engine> {
                            method<&Engine::compileOnCpu>("compileOnCpu"),
                            method<&Engine::buildPlan>("buildPlan"),
                            method<&Engine::loadPlan>("loadPlan"),
+                           method<&Engine::takeNotices>("takeNotices"),
                            method<&Engine::bind>("bind"),
                            method<&Engine::submit>("submit"),
                            method<&Engine::release>("release"),
@@ -151,17 +152,17 @@ class Engine : public Napi::ObjectWrap<Engine> {
   }
 
   Napi::Value buildPlan(const CallbackInfo& info) {
-    return mailbox_->ask(Env(), *compiler_,
-                         [planner = planner(), onnx = toBytes(info[0]),
-                          precision = toPrecision(info[1]), timings = toBytes(info[2])]() -> Reply {
-                           return
-                               [built = planner->build(onnx, precision, timings)](Napi::Env env) {
-                                 auto result = Napi::Object::New(env);
-                                 result.Set("plan", fromBytes(env, built.plan));
-                                 result.Set("timings", fromBytes(env, built.timings));
-                                 return result;
-                               };
-                         });
+    return mailbox_->ask(
+        Env(), *compiler_,
+        [planner = planner(), onnx = toBytes(info[0]), precision = toPrecision(info[1]),
+         timings = toBytes(info[2]), libraryTactics = info[3].ToBoolean().Value()]() -> Reply {
+          return [built = planner->build(onnx, precision, timings, libraryTactics)](Napi::Env env) {
+            auto result = Napi::Object::New(env);
+            result.Set("plan", fromBytes(env, built.plan));
+            result.Set("timings", fromBytes(env, built.timings));
+            return result;
+          };
+        });
   }
 
   Napi::Value loadPlan(const CallbackInfo& info) {
@@ -170,6 +171,12 @@ class Engine : public Napi::ObjectWrap<Engine> {
                           ports = toVector(info[1], toPort)]() mutable {
                            return replyWithProgram(planner->load(plan, ports), plan);
                          });
+  }
+
+  Napi::Value takeNotices(const CallbackInfo&) {
+    auto notices = Napi::Array::New(Env());
+    for (const auto& notice : planner()->takeNotices()) notices.Set(notices.Length(), notice);
+    return notices;
   }
 
   Napi::Value bind(const CallbackInfo& info) {

@@ -8,8 +8,15 @@
 
 #include "core/backend.h"
 #include "core/batch.h"
+#include "core/failure.h"
 
 namespace kestrel {
+
+inline Napi::Error codedError(Napi::Env env, const char* code, const char* message) {
+  auto error = Napi::Error::New(env, message);
+  error.Set("code", code);
+  return error;
+}
 
 // Turns the core's exceptions into JavaScript's: misuse is a RangeError.
 template <typename Call>
@@ -21,7 +28,9 @@ Napi::Value translatingErrors(Napi::Env env, Call call) {
   } catch (const std::invalid_argument& error) {
     throw Napi::RangeError::New(env, error.what());
   } catch (const std::bad_alloc&) {
-    throw Napi::Error::New(env, "Out of memory");
+    throw codedError(env, kOutOfMemory, "Out of memory");
+  } catch (const Failure& failure) {
+    throw codedError(env, failure.code(), failure.what());
   } catch (const std::exception& error) {
     throw Napi::Error::New(env, error.what());
   }

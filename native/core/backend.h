@@ -26,8 +26,12 @@ class Planner {
   virtual ~Planner() = default;
   // The GPU and the library versions, by name.
   virtual std::map<std::string, std::string> describe() const = 0;
-  virtual Built build(const Bytes& onnx, Precision precision, const Bytes& timings) = 0;
+  // `libraryTactics` allows cuDNN and cuBLAS, which cost memory and time whenever the plan loads.
+  virtual Built build(const Bytes& onnx, Precision precision, const Bytes& timings,
+                      bool libraryTactics) = 0;
   virtual std::shared_ptr<Program> load(const Bytes& plan, std::vector<Port> ports) = 0;
+  // What has cost speed since the last call, such as a CUDA graph that could not be captured.
+  virtual std::vector<std::string> takeNotices() = 0;
 };
 
 struct Backend {

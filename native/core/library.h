@@ -2,8 +2,9 @@
 
 #include <dlfcn.h>
 
-#include <stdexcept>
 #include <string>
+
+#include "core/failure.h"
 
 namespace kestrel {
 
@@ -12,7 +13,7 @@ template <typename Function>
 Function* loadFunction(const std::string& library, const char* name) {
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* function = handle ? dlsym(handle, name) : nullptr;
-  if (!function) throw std::runtime_error(dlerror());
+  if (!function) throw Failure(kLibraryMissing, dlerror());
   return reinterpret_cast<Function*>(function);
 }
 

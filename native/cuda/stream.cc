@@ -1,5 +1,7 @@
 #include "cuda/stream.h"
 
+#include <exception>
+
 namespace kestrel {
 
 Stream createStream() {
@@ -8,19 +10,25 @@ Stream createStream() {
   return {stream, cudaStreamDestroy};
 }
 
-GraphExec captureGraph(const std::function<bool(cudaStream_t)>& enqueue) {
+GraphExec captureGraph(const std::function<void(cudaStream_t)>& enqueue) {
   // Not the engine's stream: another thread may zero a new tensor there at any moment.
   const Stream stream = createStream();
   KESTREL_CUDA(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeThreadLocal));
-  const bool enqueued = enqueue(stream.get());
+  std::exception_ptr failure;
+  try {
+    enqueue(stream.get());
+  } catch (...) {
+    failure = std::current_exception();  // The capture must still be ended.
+  }
   cudaGraph_t captured = nullptr;
-  const bool ended = cudaStreamEndCapture(stream.get(), &captured) == cudaSuccess;
-  const CudaOwned<cudaGraph_t> graph(ended ? captured : nullptr, cudaGraphDestroy);
+  const cudaError_t ended = cudaStreamEndCapture(stream.get(), &captured);
+  const CudaOwned<cudaGraph_t> graph(ended == cudaSuccess ? captured : nullptr, cudaGraphDestroy);
+  if (failure) std::rethrow_exception(failure);
+  checkCuda(ended, "cudaStreamEndCapture");
 
   cudaGraphExec_t exec = nullptr;
-  const bool usable =
-      enqueued && graph && cudaGraphInstantiateWithFlags(&exec, graph.get(), 0) == cudaSuccess;
-  return {usable ? exec : nullptr, cudaGraphExecDestroy};
+  KESTREL_CUDA(cudaGraphInstantiateWithFlags(&exec, graph.get(), 0));
+  return {exec, cudaGraphExecDestroy};
 }
 
 }  // namespace kestrel

@@ -17,7 +17,8 @@ using GraphExec = CudaOwned<cudaGraphExec_t>;
 
 Stream createStream();
 
-// Records, without running it, what `enqueue` puts on a stream. Null if that cannot be captured.
-GraphExec captureGraph(const std::function<bool(cudaStream_t)>& enqueue);
+// Records, without running it, what `enqueue` puts on a stream. Throws if that cannot be captured,
+// or if `enqueue` does; the engine's stream is good either way.
+GraphExec captureGraph(const std::function<void(cudaStream_t)>& enqueue);
 
 }  // namespace kestrel

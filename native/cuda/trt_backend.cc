@@ -33,7 +33,19 @@ std::string libraryName(const char* stem) {
   return std::string(stem) + ".so." + std::to_string(NV_TENSORRT_MAJOR);
 }
 
-#define KESTREL_TRT_FUNCTION(stem, name) loadFunction<decltype(name)>(libraryName(stem), #name)
+template <typename Function>
+Function* loadTrtFunction(const char* stem, const char* name) {
+  try {
+    return loadFunction<Function>(libraryName(stem), name);
+  } catch (const Failure& failure) {
+    // The loader's message begins with the file that it lacks, which may be one that TensorRT
+    // needs.
+    if (std::string(failure.what()).rfind("libnvdla_compiler.so", 0) != 0) throw;
+    throw Failure(kDlaLibraryMissing, failure.what());
+  }
+}
+
+#define KESTREL_TRT_FUNCTION(stem, name) loadTrtFunction<decltype(name)>(stem, #name)
 
 ILogger* logger() {
   return &TrtLog::instance();
@@ -86,12 +98,24 @@ void allowPrecision(IBuilderConfig& config, Precision precision) {
 #pragma GCC diagnostic pop
 }
 
+// TensorRT 10 has them off already.
+void forbidLibraryTactics([[maybe_unused]] IBuilderConfig& config) {
+#if NV_TENSORRT_MAJOR < 10
+  TacticSources sources = config.getTacticSources();
+  for (const auto source :
+       {TacticSource::kCUBLAS, TacticSource::kCUBLAS_LT, TacticSource::kCUDNN}) {
+    sources &= ~(1U << static_cast<uint32_t>(source));
+  }
+  checkTrt(config.setTacticSources(sources), "leave out cuDNN and cuBLAS");
+#endif
+}
+
 // Timings that TensorRT rejects are only a lost short cut.
 std::unique_ptr<ITimingCache> attachTimings(IBuilderConfig& config, const Bytes& timings) {
   std::unique_ptr<ITimingCache> cache(config.createTimingCache(timings.data(), timings.size()));
   if (cache && config.setTimingCache(*cache, false)) return cache;
   checkTrt(!timings.empty(), "create a timing cache");
-  TrtLog::instance().takeErrors();
+  TrtLog::instance().take();
   return attachTimings(config, {});
 }
 
@@ -112,8 +136,9 @@ class TrtPlanner : public Planner {
     };
   }
 
-  Built build(const Bytes& onnx, Precision precision, const Bytes& timings) override {
-    TrtLog::instance().takeErrors();
+  Built build(const Bytes& onnx, Precision precision, const Bytes& timings,
+              bool libraryTactics) override {
+    TrtLog::instance().take();
     std::unique_ptr<ITimingCache> cache;  // It must outlive the builder.
     const auto builder = createBuilder();
     const auto network = ownTrt(builder->createNetworkV2(kNetworkFlags), "create a network");
@@ -121,6 +146,7 @@ class TrtPlanner : public Planner {
     const auto config = ownTrt(builder->createBuilderConfig(), "configure the builder");
     config->setMemoryPoolLimit(MemoryPoolType::kWORKSPACE, kWorkspaceBytes);
     allowPrecision(*config, precision);
+    if (!libraryTactics) forbidLibraryTactics(*config);
     cache = attachTimings(*config, timings);
     const auto plan = ownTrt(builder->buildSerializedNetwork(*network, *config), "build the plan");
     return {toBytes(*plan), toBytes(*ownTrt(cache->serialize(), "save its timings"))};
@@ -129,6 +155,8 @@ class TrtPlanner : public Planner {
   std::shared_ptr<Program> load(const Bytes& plan, std::vector<Port> ports) override {
     return loadTrtProgram(device_, runtime_, plan, std::move(ports));
   }
+
+  std::vector<std::string> takeNotices() override { return TrtLog::instance().takeNotices(); }
 
  private:
   std::shared_ptr<CudaDevice> device_;

@@ -93,8 +93,15 @@ class CapturedBinding : public Binding {
     context_ = program_->createContext();
     program_->enqueue(*context_, tensors_);
     program_->device().finish();
-    graph_ = captureGraph([this](cudaStream_t stream) { return context_->enqueueV3(stream); });
-    if (!graph_) TrtLog::instance().takeErrors();  // Plain runs will do.
+    try {
+      graph_ = captureGraph([this](cudaStream_t stream) {
+        checkTrt(context_->enqueueV3(stream), "run the plan during capture");
+      });
+    } catch (const std::runtime_error& error) {
+      TrtLog::instance().addNotice(
+          "The graph that gives " + program_->ports().back().name +
+          " runs more slowly, because it could not be captured as a CUDA graph: " + error.what());
+    }
   }
 
  private:
@@ -115,6 +122,7 @@ std::shared_ptr<Binding> TrtProgram::bindChecked(std::vector<Tensor> tensors, bo
 std::shared_ptr<Program> loadTrtProgram(std::shared_ptr<CudaDevice> device,
                                         std::shared_ptr<nvinfer1::IRuntime> runtime,
                                         const Bytes& plan, std::vector<Port> ports) {
+  TrtLog::instance().take();
   return std::make_shared<TrtProgram>(std::move(device), std::move(runtime), plan,
                                       std::move(ports));
 }

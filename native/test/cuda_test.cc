@@ -1,9 +1,12 @@
 // Checks the CUDA device against the CPU's. It needs a GPU, but neither Node nor TensorRT.
+#include <algorithm>
 #include <cstdio>
 #include <stdexcept>
+#include <string>
 
 #include "core/batch.h"
 #include "cpu/cpu_device.h"
+#include "cuda/crop.h"
 #include "cuda/cuda_device.h"
 #include "test/crop_cases.h"
 
@@ -11,6 +14,7 @@ namespace kestrel {
 namespace {
 
 constexpr int kCrops = 500;
+constexpr int kCaptures = 50;
 
 void expect(bool condition, const char* what) {
   if (!condition) throw std::runtime_error(what);
@@ -45,22 +49,44 @@ void checkCopies(CudaDevice& gpu) {
   expect(batch.execute(gpu)[0] == Batch::Values{0, 2, 3, 0}, "a write, copy or read went wrong");
 }
 
+// A captured crop and copy must read the frame as it is at each launch.
 void checkCapture(CudaDevice& gpu) {
-  const Tensor from = gpu.allocateTensor(1), to = gpu.allocateTensor(1);
-  const GraphExec graph = captureGraph([&](cudaStream_t stream) {
-    return cudaMemcpyAsync(to.data.get(), from.data.get(), sizeof(float), cudaMemcpyDeviceToDevice,
-                           stream) == cudaSuccess;
-  });
-  expect(graph != nullptr, "a copy could not be captured as a CUDA graph");
-  expect(!captureGraph([](cudaStream_t) { return false; }), "a failed capture gave a graph");
-  for (const float value : {1.0f, 2.0f}) {
-    float result = 0;
-    gpu.upload(from.data.get(), &value, 1);
-    KESTREL_CUDA(cudaGraphLaunch(graph.get(), gpu.stream()));
-    gpu.download(&result, to.data.get(), 1);
-    gpu.finish();
-    expect(result == value, "a CUDA graph did not see its new input");
+  CpuDevice cpu;
+  CropCases cases;
+  for (int i = 0; i < kCaptures; ++i) {
+    CropCases::Case crop = cases.next();
+    const Image image = crop.imageOn(gpu);
+    const size_t length = crop.patchLength();
+    const Tensor patch = gpu.allocateTensor(length), copy = gpu.allocateTensor(length);
+    const GraphExec graph = captureGraph([&](cudaStream_t stream) {
+      KESTREL_CUDA(
+          launchCrop(image.pixels(), image.layout(), crop.sampling, patch.data.get(), stream));
+      KESTREL_CUDA(cudaMemcpyAsync(copy.data.get(), patch.data.get(), length * sizeof(float),
+                                   cudaMemcpyDeviceToDevice, stream));
+    });
+    for (int launch = 0; launch < 2; ++launch) {
+      std::reverse(crop.bytes.begin(), crop.bytes.end());
+      std::copy(crop.bytes.begin(), crop.bytes.end(), image.memory().host.get());
+      std::vector<float> result(length);
+      KESTREL_CUDA(cudaGraphLaunch(graph.get(), gpu.stream()));
+      gpu.download(result.data(), copy.data.get(), length);
+      gpu.finish();
+      expect(largestDifference(result, cropOn(cpu, crop)) <= kCropTolerance,
+             "a CUDA graph did not see its new input");
+    }
   }
+}
+
+// As when TensorRT refuses to be captured. The device must be good afterwards.
+void checkFailedCapture(CudaDevice& gpu) {
+  std::string reason;
+  try {
+    captureGraph([](cudaStream_t) { throw std::runtime_error("refused"); });
+  } catch (const std::runtime_error& error) {
+    reason = error.what();
+  }
+  expect(reason == "refused", "a failed capture did not give its reason");
+  checkCopies(gpu);
 }
 
 }  // namespace
@@ -73,6 +99,7 @@ int main() {
     kestrel::checkCrops(gpu);
     kestrel::checkCopies(gpu);
     kestrel::checkCapture(gpu);
+    kestrel::checkFailedCapture(gpu);
     std::puts("passed");
     return 0;
   } catch (const std::exception& error) {

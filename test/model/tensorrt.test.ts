@@ -89,6 +89,20 @@ test('the signed INT8 graph keeps the Q/DQ rules of TensorRT 8.5', () => {
   expect(addends.slice(0, blocks)).toEqual(Array(blocks).fill(['Conv', 'DequantizeLinear']));
 });
 
+test('no output of a signed INT8 graph comes from DequantizeLinear', () => {
+  for (const { onnx, outputs } of sources) {
+    const { producers } = readOnnx(onnx);
+    const operators = Object.keys(outputs).map((name) => producers.get(name).opType);
+    expect(operators).not.toContain('DequantizeLinear');
+  }
+});
+
+test("the self-check's input moves the box head's window off the corner", () => {
+  const windowed = sources.filter(({ inputs }) => 'corner' in inputs);
+  expect(windowed.length).toBeGreaterThan(0);
+  for (const { ranges } of windowed) expect(ranges.corner[0]).toBeGreaterThanOrEqual(1);
+});
+
 test('without VNNI the weights fit in 7 bits', async () => {
   const features = await buildGraphs(model.config, weights, { ...signed, form: 7 }).features;
   const stored = [...readOnnx(features.onnx).constants.values()].filter(

@@ -11,6 +11,7 @@ import { gpu, resetGpu } from './fake-gpu.js';
 vi.mock('../../lib/runtime/native.js', async (original) =>
   (await import('./fake-gpu.js')).fakeNative(await original()),
 );
+vi.mock('../../lib/runtime/gpu/plan-process.js', () => import('./fake-gpu.js'));
 
 test('the doctor checks every graph, then tracks and times a target on each back end', async (context) => {
   const { source } = (await readModelFile()).config.backbone;

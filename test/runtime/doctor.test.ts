@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { boardFindings, toolkitFindings } from '../../lib/cli/doctor/machine.js';
 import { readBoard } from '../../lib/runtime/gpu/board.js';
+import { nodeFault } from '../../lib/runtime/gpu/toolkit.js';
 import { kestrel } from '../support/cli.js';
 
 let root: string;
@@ -58,6 +59,16 @@ test.each([
     JetPack: { status: jetpack, detail: expect.stringContaining(`${major}.1.0`) },
     'Power mode': { status: power, detail: expect.stringContaining(mode || 'unknown') },
   });
+});
+
+test('Jetson Linux 39 is JetPack 7', async () => {
+  await lay({ 'etc/nv_tegra_release': release(39, '2.0') });
+  expect(readBoard(root)).toMatchObject({ l4t: '39.2.0', jetpack: 7 });
+});
+
+test('a Node that cmake-js does not support is named', () => {
+  const versions = ['20.15.1', '20.17.0', '21.7.0', '22.8.0', '22.9.0', '24.0.0'];
+  expect(versions.filter((version) => nodeFault(version))).toEqual(['20.15.1', '21.7.0', '22.8.0']);
 });
 
 test.each([

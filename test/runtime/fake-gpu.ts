@@ -18,6 +18,10 @@ function soundGpu() {
     },
     openError: undefined,
     buildError: undefined,
+    loadError: undefined,
+    /** The graph builds only with cuDNN and cuBLAS. */
+    needsLibraries: false,
+    notices: [],
     buildMs: 0,
     /** An ONNX graph that plans compute in place of the one they were built from. */
     miscompileAs: undefined,
@@ -33,24 +37,33 @@ export function resetGpu() {
   Object.assign(gpu, soundGpu());
 }
 
+export const coded = (code, message = code) => Object.assign(new Error(message), { code });
+
+/** Stands in for lib/runtime/gpu/plan-process.ts. */
+export async function buildPlan({ onnx, timings, libraryTactics }) {
+  gpu.builds.push(Buffer.from(timings).toString());
+  await setTimeout(gpu.buildMs);
+  if (gpu.buildError) throw gpu.buildError;
+  if (gpu.needsLibraries && !libraryTactics) throw new Error('no implementation');
+  const plan = Buffer.concat([Buffer.from(MAGIC + gpu.driver), gpu.miscompileAs ?? onnx]);
+  return { plan, timings: Buffer.from(`after ${gpu.builds.length}`) };
+}
+
 /** The CPU addon, dressed as the TensorRT one: a plan is a header and an ONNX graph. */
 function fakeAddon(cpu) {
   class Engine extends cpu.Engine {
     async open(...args) {
-      if (gpu.openError) throw new Error(gpu.openError);
+      if (gpu.openError) throw gpu.openError;
       await super.open(...args);
       return gpu.facts;
     }
 
-    async buildPlan(onnx, _precision, timings) {
-      gpu.builds.push(Buffer.from(timings).toString());
-      await setTimeout(gpu.buildMs);
-      if (gpu.buildError) throw new Error(gpu.buildError);
-      const plan = Buffer.concat([Buffer.from(MAGIC + gpu.driver), gpu.miscompileAs ?? onnx]);
-      return { plan, timings: Buffer.from(`after ${gpu.builds.length}`) };
+    takeNotices() {
+      return gpu.notices.splice(0);
     }
 
     async loadPlan(plan, ports) {
+      if (gpu.loadError) throw gpu.loadError;
       const header = MAGIC + gpu.driver;
       if (plan.toString('latin1', 0, header.length) !== header) throw new Error('not my plan');
       return this.compileOnCpu(plan.subarray(header.length), ports);

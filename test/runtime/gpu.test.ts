@@ -1,16 +1,18 @@
 // The choice of back end, the plan cache, the self-check and the fallback, on a stand-in GPU.
 import { mkdir, mkdtemp, readdir, readFile, rm, utimes, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { PlanStore } from '../../lib/runtime/gpu/plan-store.js';
 import { Runtime } from '../../lib/runtime/index.js';
-import { gpu, resetGpu } from './fake-gpu.js';
+import { coded, gpu, resetGpu } from './fake-gpu.js';
 import { runner, smallGraph } from './graphs.js';
 import { withCode } from './support.js';
 
 vi.mock('../../lib/runtime/native.js', async (original) =>
   (await import('./fake-gpu.js')).fakeNative(await original()),
 );
+vi.mock('../../lib/runtime/gpu/plan-process.js', () => import('./fake-gpu.js'));
 vi.mock('../../lib/runtime/gpu/board.js', () => ({ isJetson: () => gpu.jetson }));
 
 let home: string;
@@ -60,8 +62,12 @@ describe('the choice of back end', () => {
 
   test.each([
     [{ built: false }, /has not been built\. Run `kestrel build`/],
-    [{ openError: 'CUDA: gave cudaErrorNoDevice' }, /cudaErrorNoDevice.*`video` group/],
-    [{ openError: 'libnvinfer.so.8: cannot open' }, /libnvinfer\.so\.8.*nvidia-jetpack/],
+    [{ openError: coded('NO_GPU', 'cudaErrorNoDevice') }, /cudaErrorNoDevice.*`video` group/],
+    [
+      { openError: coded('LIBRARY_MISSING', 'libnvinfer.so.8') },
+      /libnvinfer\.so\.8.*nvidia-jetpack/,
+    ],
+    [{ openError: coded('DLA_LIBRARY_MISSING') }, /apt install nvidia-l4t-dla-compiler/],
     [{ cropShift: 0.5 }, /cropped a test picture wrongly.*kestrel doctor/],
   ])('a Jetson with %o fails with the reason and the fix', async (fault, message) => {
     Object.assign(gpu, fault);
@@ -70,7 +76,7 @@ describe('the choice of back end', () => {
   });
 
   test('elsewhere, `auto` falls back and says so, but `tensorrt` fails', async () => {
-    Object.assign(gpu, { jetson: false, openError: 'cudaErrorNoDevice' });
+    Object.assign(gpu, { jetson: false, openError: coded('NO_GPU', 'cudaErrorNoDevice') });
     const notices = [expect.stringMatching(/^Running on the CPU.*cudaErrorNoDevice/)];
     expect(await start()).toMatchObject({ backend: 'cpu', notices });
     await expect(start({}, { backend: 'tensorrt' })).rejects.toThrow(/cudaErrorNoDevice/);
@@ -133,6 +139,42 @@ describe('the plan cache', () => {
     expect(gpu.builds).toHaveLength(2);
   });
 
+  test.each([
+    ['a shortage of memory', coded('OUT_OF_MEMORY')],
+    ['a failure of unknown cause', new Error('unknown')],
+  ])('a good plan outlasts %s', async (_, error) => {
+    await start({ heavy: true });
+    gpu.loadError = gpu.buildError = error;
+    await expect(start({ heavy: true })).rejects.toThrow(error.message);
+    resetGpu();
+    await start({ heavy: true });
+    expect(gpu.builds).toEqual([]);
+  });
+
+  test.each(['OUT_OF_MEMORY', 'INTERRUPTED'])(
+    'a build that ends in %s is not remembered',
+    async (code) => {
+      gpu.buildError = coded(code);
+      expect((await start()).notices).toEqual([expect.stringContaining(code)]);
+      resetGpu();
+      expect((await start()).notices).toEqual([]);
+    },
+  );
+
+  test('on TensorRT 8, a graph that needs cuDNN or cuBLAS is built again with them', async () => {
+    gpu.needsLibraries = true;
+    expect((await start()).notices).toEqual([]);
+    gpu.facts.tensorrt = '10.3.0';
+    expect((await start()).notices).toHaveLength(1);
+    expect(gpu.builds).toHaveLength(3);
+  });
+
+  test('a stored plan that cannot be captured as a CUDA graph costs a notice', async () => {
+    await start();
+    gpu.notices.push('not captured');
+    expect((await start()).notices).toEqual(['not captured']);
+  });
+
   test('two starts at once build one plan, and leave nothing else behind', async () => {
     gpu.buildMs = 1000;
     const tasks = new Set();
@@ -170,7 +212,7 @@ describe('the plan cache', () => {
 
 describe('the self-check', () => {
   const faults = [
-    ['does not build', () => (gpu.buildError = 'ForeignNode'), /ForeignNode/],
+    ['does not build', () => (gpu.buildError = new Error('ForeignNode')), /ForeignNode/],
     ['disagrees', () => miscompile(2.5), /output y differs/],
     ['gives NaN', () => miscompile(NaN), /relative error of NaN/],
   ];
@@ -185,7 +227,8 @@ describe('the self-check', () => {
         expect(notices).toEqual([expect.stringMatching(/small graph runs on the CPU/)]);
         expect(notices[0]).toMatch(reason);
       }
-      expect(gpu.builds).toHaveLength(1);
+      // Once without cuDNN and cuBLAS, and once with them.
+      expect(gpu.builds).toHaveLength(2);
       resetGpu();
       expect((await start({}, { recheck: true })).notices).toEqual([]);
       expect((await start()).notices).toEqual([]);
@@ -194,15 +237,28 @@ describe('the self-check', () => {
   );
 
   test.each(faults)(
-    'a heavy graph that %s is an error, and nothing is kept',
+    'a heavy graph that %s is an error, at once from then on, until it is tried again',
     async (_, spoil, reason) => {
       await spoil();
       const failure = start({ heavy: true });
       await expect(failure).rejects.toMatchObject(withCode('ENGINE_FAILED'));
       await expect(failure).rejects.toThrow(reason);
-      expect([...(await stored('.plan')), ...(await stored('.failed'))]).toEqual([]);
+      await expect(start({ heavy: true })).rejects.toThrow(reason);
+      expect([gpu.builds.length, await stored('.plan')]).toEqual([2, []]);
+      resetGpu();
+      await start({ heavy: true }, { recheck: true });
     },
   );
+
+  test('a stored plan that disagrees is never used again', async () => {
+    await start();
+    const [path] = await stored('.plan');
+    const wrong = Buffer.concat([Buffer.from('plan:1'), (await smallGraph({ gain: 9 })).onnx]);
+    await new PlanStore(gpu.facts).write(basename(path), wrong);
+    gpu.buildError = new Error('ForeignNode');
+    await start({}, { recheck: true });
+    expect(await stored('.plan')).toEqual([]);
+  });
 
   test("half's rounding passes in fp16 but not in fp32", async () => {
     await miscompile(2.02);

@@ -5,6 +5,7 @@ import type { Board } from '../../runtime/gpu/board.js';
 import {
   ask,
   findToolkit,
+  nodeFault,
   tensorRtFault,
   type Toolkit,
   toolkitParts,
@@ -38,7 +39,9 @@ export async function* boardFindings(board: Board | undefined): AsyncGenerator<F
   const release = `${jetpack ?? 'unknown'}, Jetson Linux ${l4t ?? 'unknown'}`;
   const reflash = 'Kestrel is made for JetPack 5.1 and 6: flash one of them.';
   if (jetpack === 5 || jetpack === 6) yield ok('JetPack', release);
-  else yield (jetpack === 4 ? fault : warning)('JetPack', release, reflash);
+  else if (jetpack === 4)
+    yield fault('JetPack', `${release}, whose TensorRT and C library are too old`, reflash);
+  else yield warning('JetPack', release, reflash);
 
   const mode = await ask('nvpmodel', ['-q'], /Power Mode: *(.+)/);
   // The Xavier NX has no MAXN: its fastest modes are those of 20 W.
@@ -54,6 +57,8 @@ export async function* boardFindings(board: Board | undefined): AsyncGenerator<F
 /** The tools matter only where the GPU is wanted and its addon has still to be compiled. */
 export async function* toolkitFindings(needed: boolean): AsyncGenerator<Finding> {
   const toolkit = await findToolkit();
+  const oldNode = nodeFault();
+  if (needed && oldNode) yield explained('Node', oldNode);
   for (const key of Object.keys(toolkitParts) as (keyof Toolkit)[]) {
     const [found, { name, fix }] = [toolkit[key], toolkitParts[key]];
     const unsupported = found && key === 'tensorrt' && tensorRtFault(found);

@@ -18,7 +18,8 @@ function open(name: string, weights: Weights, maps: Record<string, Shape>) {
   const net = new Module(weights.within('box_head'), new Arithmetic());
   const side = Math.min(DENSE_WINDOW, maps.fine[2]);
   const steps = graph.constant([side], [...Array(side).keys()]);
-  const [left, top] = graph.input('corner', [2], [0, 0]).split(0, 2);
+  const slack = maps.fine[2] - side;
+  const [left, top] = graph.input('corner', [2], [Math.min(1, slack), slack]).split(0, 2);
   const [rows, columns] = [steps.add(top), steps.add(left)];
   const window = (map: string): Value =>
     graph.input(map, maps[map], [0, 1]).lookUp(rows, 2).lookUp(columns, 3);

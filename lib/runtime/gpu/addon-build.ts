@@ -9,7 +9,7 @@ import { KestrelError } from '../../support/errors.js';
 import { packageRoot, writeAtomically } from '../../support/files.js';
 import { tensorRtAddonFile } from '../native.js';
 import { readBoard } from './board.js';
-import { findToolkit, tensorRtFault, type Toolkit, toolkitParts } from './toolkit.js';
+import { findToolkit, nodeFault, tensorRtFault, type Toolkit, toolkitParts } from './toolkit.js';
 
 const installed = join(packageRoot, tensorRtAddonFile);
 
@@ -65,8 +65,8 @@ function complete(toolkit: Toolkit): Required<Toolkit> {
   const faults = Object.entries(toolkitParts)
     .filter(([key]) => !toolkit[key as keyof Toolkit])
     .map(([, { name, fix }]) => `${name} was not found. ${fix}`);
-  const unsupported = toolkit.tensorrt && tensorRtFault(toolkit.tensorrt);
-  if (unsupported) faults.push(unsupported);
+  const unsupported = [toolkit.tensorrt && tensorRtFault(toolkit.tensorrt), nodeFault()];
+  faults.push(...unsupported.filter((fault) => fault !== undefined));
   if (faults.length === 0) return toolkit as Required<Toolkit>;
   const lines = ['The TensorRT addon cannot be compiled here:', ...faults];
   throw new KestrelError('TOOL_MISSING', lines.join('\n  '));

@@ -10,7 +10,7 @@ export interface Board {
   jetpack?: number;
 }
 
-const jetpacks: Record<string, number> = { 32: 4, 34: 5, 35: 5, 36: 6, 38: 7 };
+const jetpacks: Record<string, number> = { 32: 4, 34: 5, 35: 5, 36: 6, 38: 7, 39: 7 };
 
 /** Nothing unless this is a Jetson. A container may show only some of these files. */
 export function readBoard(root = '/'): Board | undefined {

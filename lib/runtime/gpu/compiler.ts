@@ -1,10 +1,11 @@
 import { KestrelError, messageOf } from '../../support/errors.js';
 import type { OnProgress } from '../../support/progress.js';
-import type { GpuFacts, Handle, NativeEngine } from '../native.js';
+import { type GpuFacts, type Handle, nativeCodeOf, type NativeEngine } from '../native.js';
 import { portsOf } from '../program.js';
 import type { GraphSource } from '../types.js';
+import { buildPlan } from './plan-process.js';
 import { PlanStore } from './plan-store.js';
-import { checkProgram } from './self-check.js';
+import { checkProgram, Disagreement } from './self-check.js';
 
 /** A graph that passed the self-check on the GPU. */
 export interface GraphCheck {
@@ -20,7 +21,11 @@ interface Options {
   onNotice: (notice: string) => void;
 }
 
-const TIMINGS = 'timings.bin';
+/** Whether the same call may well succeed later, so that nothing should be concluded from it. */
+function isPassing(cause: unknown): boolean {
+  const code = nativeCodeOf(cause);
+  return code === 'OUT_OF_MEMORY' || code === 'INTERRUPTED';
+}
 
 /**
  * Turns graphs into programs on a GPU: from a stored plan, or from a new one that has passed the
@@ -31,11 +36,14 @@ export class GpuCompiler {
   readonly #native: NativeEngine;
   readonly #store: PlanStore;
   readonly #options: Options;
+  /** TensorRT 10 no longer uses cuDNN or cuBLAS. */
+  readonly #hasLibraryTactics: boolean;
 
   constructor(native: NativeEngine, gpu: GpuFacts, options: Options) {
     this.#native = native;
     this.#store = new PlanStore(gpu);
     this.#options = options;
+    this.#hasLibraryTactics = parseInt(gpu.tensorrt) < 10;
   }
 
   async compile(source: GraphSource): Promise<Handle> {
@@ -49,13 +57,24 @@ export class GpuCompiler {
     );
   }
 
+  /** Passes on what the GPU has had to say, such as that a CUDA graph could not be captured. */
+  collectNotices(): void {
+    this.#native.takeNotices().forEach(this.#options.onNotice);
+  }
+
   async #stored(source: GraphSource, stem: string): Promise<Handle | undefined> {
     const { recheck } = this.#options;
     const plan = await this.#store.read(`${stem}.plan`);
-    if (plan) return this.#load(source, plan, recheck).catch(() => undefined);
+    try {
+      if (plan) return await this.#load(source, plan, recheck);
+    } catch (cause) {
+      if (isPassing(cause)) return this.#giveUp(source, cause);
+      // A plan that only fails to load stays until a new one replaces it: it may load next time.
+      if (cause instanceof Disagreement) await this.#keep({}, `${stem}.plan`);
+    }
     // A failure is remembered so that every start does not spend minutes repeating it.
-    const failure = recheck || source.heavy ? undefined : await this.#store.read(`${stem}.failed`);
-    return failure && this.#onCpu(source, failure.toString());
+    const failure = recheck ? undefined : await this.#store.read(`${stem}.failed`);
+    return failure && this.#giveUp(source, new Error(failure.toString()));
   }
 
   async #build(source: GraphSource, stem: string): Promise<Handle> {
@@ -63,22 +82,28 @@ export class GpuCompiler {
     tick();
     const ticking = setInterval(tick, 1000);
     try {
-      const known = (await this.#store.read(TIMINGS)) ?? new Uint8Array();
-      const { plan, timings } = await this.#native.buildPlan(source.onnx, source.precision, known);
-      const program = await this.#load(source, plan, true);
-      await this.#keep({ [`${stem}.plan`]: plan, [TIMINGS]: timings }, `${stem}.failed`);
-      return program;
+      return await this.#attempt(source, stem, false).catch((cause: unknown) => {
+        if (isPassing(cause) || !this.#hasLibraryTactics) throw cause;
+        return this.#attempt(source, stem, true);
+      });
     } catch (cause) {
-      const reason = messageOf(cause);
-      if (source.heavy) {
-        await this.#keep({}, `${stem}.plan`);
-        throw heavyFailure(source, reason, cause);
-      }
-      await this.#keep({ [`${stem}.failed`]: Buffer.from(reason) }, `${stem}.plan`);
-      return await this.#onCpu(source, reason);
+      if (!isPassing(cause))
+        await this.#keep({ [`${stem}.failed`]: Buffer.from(messageOf(cause)) });
+      return await this.#giveUp(source, cause);
     } finally {
       clearInterval(ticking);
     }
+  }
+
+  /** Timings taken with cuDNN and cuBLAS are kept apart, since they may name those tactics. */
+  async #attempt(source: GraphSource, stem: string, libraryTactics: boolean): Promise<Handle> {
+    const { onnx, precision } = source;
+    const file = libraryTactics ? 'timings-libraries.bin' : 'timings.bin';
+    const known = (await this.#store.read(file)) ?? new Uint8Array();
+    const { plan, timings } = await buildPlan({ onnx, precision, timings: known, libraryTactics });
+    const program = await this.#load(source, plan, true);
+    await this.#keep({ [`${stem}.plan`]: plan, [file]: timings }, `${stem}.failed`);
+    return program;
   }
 
   async #load(source: GraphSource, plan: Uint8Array, check: boolean): Promise<Handle> {
@@ -87,6 +112,7 @@ export class GpuCompiler {
     try {
       const error = await checkProgram(this.#native, program, source);
       this.checks.push({ graph: source.name, precision: source.precision, error });
+      this.collectNotices();
       return program;
     } catch (error) {
       this.#native.release(program);
@@ -94,7 +120,10 @@ export class GpuCompiler {
     }
   }
 
-  async #onCpu(source: GraphSource, reason: string): Promise<Handle> {
+  /** Only a small graph is quick enough on the CPU. */
+  async #giveUp(source: GraphSource, cause: unknown): Promise<Handle> {
+    if (source.heavy) throw heavyFailure(source, cause);
+    const reason = messageOf(cause);
     const program = await this.#native.compileOnCpu(source.onnx, portsOf(source), source.heavy);
     this.#options.onNotice(
       `The ${source.name} graph runs on the CPU, because it failed on the GPU: ${reason}. ` +
@@ -103,9 +132,9 @@ export class GpuCompiler {
     return program;
   }
 
-  async #keep(files: Record<string, Uint8Array>, outdated: string): Promise<void> {
+  async #keep(files: Record<string, Uint8Array>, outdated?: string): Promise<void> {
     try {
-      await this.#store.remove(outdated);
+      if (outdated) await this.#store.remove(outdated);
       for (const [file, body] of Object.entries(files)) await this.#store.write(file, body);
     } catch (error) {
       this.#options.onNotice(
@@ -125,12 +154,12 @@ export class GpuCompiler {
   }
 }
 
-function heavyFailure({ name, precision }: GraphSource, reason: string, cause: unknown): Error {
+function heavyFailure({ name, precision }: GraphSource, cause: unknown): Error {
   const other = { int8: 'the precision `fp16`, or ', fp16: 'the precision `fp32`, or ', fp32: '' };
-  return new KestrelError(
-    'ENGINE_FAILED',
-    `The ${name} graph failed on the GPU in ${precision}: ${reason}. ` +
-      `Try ${other[precision]}the back end \`cpu\`, and report it with \`kestrel doctor --json\`.`,
-    { cause },
-  );
+  const fix = isPassing(cause)
+    ? 'Close other programs that use the GPU or much memory, and start again.'
+    : `Try ${other[precision]}the back end \`cpu\`, and report it with \`kestrel doctor --json\`. ` +
+      '`kestrel build` tries it again.';
+  const message = `The ${name} graph failed on the GPU in ${precision}: ${messageOf(cause)}. ${fix}`;
+  return new KestrelError('ENGINE_FAILED', message, { cause });
 }

@@ -1,24 +1,17 @@
-import { createHash, subtle } from 'node:crypto';
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { kestrelHome, writeAtomically } from '../../support/files.js';
+import { checksumOf, readChecksummed, writeChecksummed } from '../../support/checksummed.js';
+import { kestrelHome } from '../../support/files.js';
 import type { GpuFacts } from '../native.js';
 import type { GraphSource } from '../types.js';
 
 /** Raise it when the native builder's settings change, so that old plans are not found. */
-const FORMAT = 1;
-const SEAL_BYTES = 32;
+const FORMAT = 2;
 const STALE_LOCK_MS = 30_000;
 const POLL_MS = 250;
 
-/** A SHA-256 of a label and some bytes, with the bytes hashed off the main thread. */
-async function digest(label: string, bytes: Uint8Array): Promise<Buffer> {
-  const inner = new Uint8Array(await subtle.digest('SHA-256', bytes));
-  return createHash('sha256').update(label).update(inner).digest();
-}
-
-/** The files kept for one GPU and TensorRT version. Each ends in a seal over its name and bytes. */
+/** The files kept for one GPU and TensorRT version. */
 export class PlanStore {
   readonly folder: string;
 
@@ -29,19 +22,17 @@ export class PlanStore {
 
   /** The stem of the files that belong to a graph. */
   async stemOf({ name, precision, onnx }: GraphSource): Promise<string> {
-    const hash = (await digest(String(FORMAT), onnx)).toString('hex', 0, 16);
+    const hash = (await checksumOf(onnx, String(FORMAT))).slice(0, 32);
     return `${name.replace(/\W+/g, '_')}-${precision}-${hash}`;
   }
 
   /** Nothing if the file is absent, damaged, or was written under another name or for another GPU. */
-  async read(file: string): Promise<Buffer | undefined> {
-    const sealed = await readFile(join(this.folder, file)).catch(() => Buffer.alloc(0));
-    const body = sealed.subarray(0, -SEAL_BYTES);
-    return (await this.#seal(file, body)).equals(sealed.subarray(-SEAL_BYTES)) ? body : undefined;
+  read(file: string): Promise<Buffer | undefined> {
+    return readChecksummed(join(this.folder, file), this.#labelOf(file));
   }
 
-  async write(file: string, body: Uint8Array): Promise<void> {
-    await writeAtomically(join(this.folder, file), [body, await this.#seal(file, body)]);
+  write(file: string, body: Uint8Array): Promise<void> {
+    return writeChecksummed(join(this.folder, file), body, this.#labelOf(file));
   }
 
   async remove(file: string): Promise<void> {
@@ -74,7 +65,7 @@ export class PlanStore {
     }
   }
 
-  #seal(file: string, body: Uint8Array): Promise<Buffer> {
-    return digest(join(basename(this.folder), file), body);
+  #labelOf(file: string): string {
+    return join(basename(this.folder), file);
   }
 }

@@ -10,6 +10,9 @@ import type { Affine, GraphSource } from '../types.js';
  */
 const tolerances = { fp32: 0.001, fp16: 0.03, int8: 0.3 };
 
+/** A plan ran, and its result was wrong. */
+export class Disagreement extends Error {}
+
 /** The length of the difference over the length of the expected values. NaN if either has one. */
 function relativeError(actual: Float32Array, expected: Float32Array): number {
   let [difference, size] = [0, 0];
@@ -70,7 +73,7 @@ export function checkProgram(
     const errors = Object.keys(source.outputs).map((name, i) => {
       const error = relativeError(actual[i], expected[i]);
       if (error <= tolerance) return error;
-      throw new Error(
+      throw new Disagreement(
         `its output ${name} differs from the CPU's by a relative error of ` +
           `${error.toPrecision(2)}, where ${tolerance} is allowed`,
       );

@@ -80,3 +80,10 @@ export function tensorRtFault({ version }: Found): string | undefined {
   if (/^(8\.[56]|10)\./.test(version)) return undefined;
   return `TensorRT ${version} is not supported. Install 8.5, 8.6 or 10, as in JetPack 5.1 and 6.`;
 }
+
+/** Why this version of Node cannot run cmake-js, if it cannot. */
+export function nodeFault(version = process.versions.node): string | undefined {
+  const [major, minor] = version.split('.').map(Number);
+  if (major > 22 || (major === 22 && minor >= 9) || (major === 20 && minor >= 17)) return undefined;
+  return `Node ${version} cannot compile the TensorRT addon. Install Node 20.17 or a later 20, or 22.9 or later.`;
+}
