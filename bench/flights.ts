@@ -32,10 +32,11 @@ for (let seed = flags.seed; seed < flags.seed + flags.flights; seed++) {
     autopilot.padEnd(9),
     report.endedRight ? 'ended right' : 'ENDED WRONG',
     `followed wrong ${report.followedWrong.toFixed(2)} s`,
-    `tracked wrong ${report.trackedWrong.toFixed(2)} s`,
+    `claimed wrong ${report.trackedWrong.toFixed(2)} s`,
     `centred ${percent(report.centred)}`,
     `following ${percent(report.following)}`,
-    `starts ${report.starts}`,
+    `choices ${report.choices}`,
+    `fresh consents ${report.freshConsents}`,
   ];
   console.log(columns.join('  '));
 }
@@ -43,11 +44,15 @@ await engine.close();
 
 const count = (test: (report: FlightReport) => boolean) =>
   `${reports.filter(test).length} of ${reports.length}`;
-const mean = (key: 'centred' | 'following' | 'starts') =>
+const mean = (key: 'centred' | 'following' | 'choices' | 'freshConsents') =>
   reports.reduce((sum, report) => sum + report[key], 0) / reports.length;
-const worst = Math.max(...reports.map(({ followedWrong }) => followedWrong));
+const overASecond = (key: 'followedWrong' | 'trackedWrong') =>
+  `${count((report) => report[key] > 1)} (longest ${Math.max(...reports.map((report) => report[key])).toFixed(2)} s)`;
+const [choices, consents] = [mean('choices'), mean('freshConsents')];
 console.log(`
+Followed a wrong one for over a second:   ${overASecond('followedWrong')}
+Claimed a wrong one for over a second:    ${overASecond('trackedWrong')}
 Ended on the right target:                ${count(({ endedRight }) => endedRight)}
-Followed a wrong one for over a second:   ${count(({ followedWrong }) => followedWrong > 1)} (longest ${worst.toFixed(2)} s)
 Target in the middle third:               ${percent(mean('centred'))} of the time
-Following:                                ${percent(mean('following'))} of the time, begun ${mean('starts').toFixed(1)} times a flight`);
+Following:                                ${percent(mean('following'))} of the time
+Interventions by the operator, a flight:  ${(choices + consents).toFixed(2)} (${choices.toFixed(2)} choices, ${consents.toFixed(2)} fresh consents)`);

@@ -2,10 +2,9 @@ import { type Command, Option } from 'commander';
 import type { DemoOptions } from '../patrol/index.js';
 import { untilInterrupted } from './interrupt.js';
 import { addEngineOptions, type EngineFlags, integer, openEngine, parseSeed } from './options.js';
-import { addPortOption } from './patrol.js';
-import { say } from './progress.js';
+import { addPortOption, voice } from './patrol.js';
 
-type Flags = EngineFlags & Omit<DemoOptions, 'engine' | 'say'>;
+type Flags = EngineFlags & Omit<DemoOptions, 'engine' | keyof typeof voice>;
 
 export function register(program: Command): void {
   const autopilot = new Option('--autopilot <name>', 'the one to imitate; ardupilot unless given');
@@ -25,7 +24,7 @@ export function register(program: Command): void {
 async function demo(flags: Flags): Promise<void> {
   const { runDemo } = await import('../patrol/index.js');
   const engine = await openEngine(flags);
-  await untilInterrupted((signal) => runDemo({ ...flags, engine, say }, signal)).finally(() =>
+  await untilInterrupted((signal) => runDemo({ ...flags, engine, ...voice }, signal)).finally(() =>
     engine.close(),
   );
 }

@@ -20,6 +20,9 @@ Examples:
   kestrel patrol /dev/video0 --mavlink serial:///dev/ttyTHS1:921600
   kestrel patrol rtsp://camera.local/main --mavlink udpin://127.0.0.1:14540 --config patrol.json --allow-motion`;
 
+/** How the service speaks. Anything but a terminal may be a journal that others read. */
+export const voice = { say, addressFile: !process.stderr.isTTY };
+
 export function addLinkOptions(command: Command): Command {
   return command
     .option(
@@ -67,7 +70,7 @@ async function patrol(source: string, flags: Flags): Promise<void> {
   mavlinkUrl(config);
   await checkSource(source);
   const engine = await openEngine(flags);
-  const options = { engine, config, allowMotion: flags.allowMotion, say };
+  const options = { engine, config, allowMotion: flags.allowMotion, ...voice };
   await untilInterrupted((signal) =>
     runService(options, (_, ended) => watchVideo(source, ended, say), signal),
   ).finally(() => engine.close());

@@ -4,7 +4,7 @@ import { systemClock } from './clock.js';
 import type { Config } from './config.js';
 import { FrameBuffer } from './frames.js';
 import { Link } from './mavlink/link.js';
-import type { Check } from './mavlink/parameters.js';
+import type { Check } from './mavlink/rules.js';
 import { openTransport } from './mavlink/transport.js';
 import { Vehicle } from './mavlink/vehicle.js';
 import { mavlinkUrl, openSigning } from './service.js';
@@ -20,39 +20,43 @@ function check(topic: string, good: unknown, [yes, no]: string[], fix: string): 
 }
 
 function judgeVehicle(vehicle: Vehicle, config: Config): Check[] {
-  const { heartbeat, telemetry, gimbal, parameterChecks } = vehicle;
-  const now = systemClock.now();
+  const { heartbeat, telemetry, gimbal, parameters, conflict, blindness } = vehicle;
   const autopilot = check(
     'Autopilot',
     heartbeat?.autopilot,
     [
-      `${heartbeat?.autopilot?.name}, in ${heartbeat?.modeName}`,
+      `${heartbeat?.autopilot?.name}, system ${vehicle.system}, in ${heartbeat?.modeName}`,
       heartbeat ? 'is not a PX4 or ArduPilot multicopter' : `no heartbeat on ${config.mavlink.url}`,
     ],
     'Check the address, the baud rate and the signing key, and that no patrol is using the link.',
   );
   if (!heartbeat?.autopilot) return [autopilot];
+  if (conflict) {
+    return [{ topic: 'Autopilot', status: 'fault', detail: conflict, fix: 'Name the right one.' }];
+  }
   const position = check(
     'Position',
-    telemetry.motionAt(now) && telemetry.fence,
+    telemetry.motionAt(systemClock.now()) && telemetry.fence,
     ['the position and the fence are known', 'the position or home is not reported'],
     'Wait for a satellite fix.',
   );
   const pointing = check(
     gimbal ? 'Gimbal' : 'Attitude',
-    telemetry.poseAt(now) && gimbal?.found !== false,
-    [
-      "the camera's direction is reported",
-      gimbal?.found === false ? 'no gimbal manager answers' : 'no fresh attitude',
-    ],
+    !blindness,
+    ["the camera's direction is reported", `${blindness}`],
     'Enable gimbal protocol v2 (PX4: MNT_MODE_IN = 4), or set camera.mount to "fixed".',
   );
-  return [autopilot, position, pointing, ...parameterChecks];
+  const warnings = vehicle.warnings.map((detail): Check => ({
+    topic: 'Link',
+    status: 'warning',
+    detail,
+  }));
+  return [autopilot, position, pointing, ...warnings, ...parameters.checks];
 }
 
 /** Listens to the autopilot and reads the parameters that following relies on. It changes none. */
 export async function checkAutopilot(config: Config, seconds = 5): Promise<Check[]> {
-  const signing = await openSigning(config);
+  const signing = await openSigning(config, () => undefined);
   const url = mavlinkUrl(config);
   const transport = await openTransport(url).catch(messageOf);
   if (typeof transport === 'string') {
@@ -67,7 +71,7 @@ export async function checkAutopilot(config: Config, seconds = 5): Promise<Check
       await sleep(complete ? 10 * POLL_MS : POLL_MS);
       const checks = judgeVehicle(vehicle, config);
       if (complete || systemClock.now() - began > seconds) return checks;
-      complete = checks.every(({ status }) => status !== 'fault');
+      complete = vehicle.listened && checks.every(({ status }) => status !== 'fault');
     }
   } finally {
     await transport.close();

@@ -18,11 +18,13 @@ const mavlink = z.strictObject({
   url: z.string().min(1).optional(),
   system: z.int().min(1).max(254).optional(),
   keyFile: z.string().min(1).optional(),
+  cameraComponent: z.int().min(100).max(105).default(100),
   pickDelay: number(0, 4, 0.3),
 });
 
 const camera = z.strictObject({
   mount: z.enum(['gimbal', 'fixed']).default('gimbal'),
+  gimbal: z.int().min(1).max(255).optional(),
   tilt: number(20, 80, 45),
   fieldOfView: fieldOfView.default(60),
   latency: number(0, 1, 0.1),
@@ -32,6 +34,7 @@ const follow = z.strictObject({
   standOff: number(3, 500, 20),
   targetHeight: number(0, 10, 1.7),
   consentSeconds: number(1, 3600, 120),
+  consentChannel: z.int().min(5).max(18).optional(),
   searchSeconds: number(0, 300, 10),
   onLoss: z.enum(['hold', 'resume']).default('hold'),
 });
@@ -91,12 +94,27 @@ export function parseConfig(config: unknown = {}, name = 'config'): Config {
   return validate(name, schema, config);
 }
 
+/** `JSON.parse` keeps the last of two equal keys, which would drop a limit without a word. */
+function parseJson(text: string): unknown {
+  const json: unknown = JSON.parse(text);
+  const objects: Set<string>[] = [];
+  for (const [token, string, colon] of text.matchAll(/("(?:[^"\\]|\\.)*")(\s*:)?|[{}]/g)) {
+    if (token === '{') objects.unshift(new Set());
+    if (token === '}') objects.shift();
+    if (!colon) continue;
+    const key = JSON.parse(string) as string;
+    if (objects[0].has(key)) throw new SyntaxError(`the key "${key}" is given twice`);
+    objects[0].add(key);
+  }
+  return json;
+}
+
 /** Reads a JSON file, whose paths are relative to itself. Without a file, gives the defaults. */
 export async function readConfig(path?: string): Promise<Config> {
   if (path === undefined) return parseConfig();
   let json: unknown;
   try {
-    json = JSON.parse(new TextDecoder().decode(await readFile(path)));
+    json = parseJson(new TextDecoder().decode(await readFile(path)));
   } catch (error) {
     throw new RangeError(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }

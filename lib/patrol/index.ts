@@ -14,14 +14,24 @@ export {
 export { type Lens, type Place, rotation, type Rotation, type Vector } from './control/geometry.js';
 export type { Shot } from './frames.js';
 export { EventLog, type LogOptions } from './log.js';
-export type { TargetTracker, TrackerMaker } from './lookout.js';
-export type { Check } from './mavlink/parameters.js';
+export type { TargetResult, TargetTracker, TrackerMaker } from './lookout.js';
+export type { Check } from './mavlink/rules.js';
 export { Signing } from './mavlink/signing.js';
 export { openTransport, type Transport } from './mavlink/transport.js';
-export { Patrol, type PatrolOptions, type View } from './patrol.js';
+export type { Order } from './orders.js';
+export { type OrderOptions, Patrol, type PatrolOptions, type View } from './patrol.js';
 export { mavlinkUrl, runService, type ServiceOptions } from './service.js';
 export { type DemoOptions, runDemo } from './sim/demo.js';
 export { type FlightReport, fly } from './sim/flight.js';
 export type { SimulationOptions } from './sim/simulation.js';
 export { watchVideo } from './source.js';
-export type { EventType, PatrolEvent, PatrolState, Phase, Whereabouts } from './state.js';
+export type {
+  Alternative,
+  Ending,
+  EventType,
+  PatrolEvent,
+  PatrolState,
+  Phase,
+  StopOutcome,
+  Whereabouts,
+} from './state.js';

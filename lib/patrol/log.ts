@@ -11,6 +11,8 @@ export interface LogOptions {
   megabytes: number;
   /** Told when writing starts to fail. The service flies on, and the log tries again. */
   onError?: (error: unknown) => void;
+  /** Told when it works again. */
+  onRecovered?: () => void;
 }
 
 /** Parts are numbered, not dated, so that a wrong clock can neither reorder nor overwrite them. */
@@ -39,12 +41,26 @@ async function commit(path: string, data?: string | Buffer): Promise<void> {
   }
 }
 
+async function partsIn(folder: string): Promise<Part[]> {
+  const parts: Part[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const [, number] = PART.exec(entry.name) ?? [];
+    if (!number || !entry.isDirectory()) continue;
+    const path = join(folder, entry.name);
+    let bytes = BLOCK;
+    for (const name of await readdir(path)) bytes += (await stat(join(path, name))).size + BLOCK;
+    parts.push({ number: Number(number), path, bytes });
+  }
+  return parts.sort((a, b) => a.number - b.number);
+}
+
 /** Events as JSON Lines, with their pictures, in a bounded folder. */
 export class EventLog {
-  readonly #parts: Part[] = [];
+  #parts: Part[] = [];
   /** A run never appends to an earlier part, whose last line a power cut may have torn. */
   #part?: Part;
-  #run = 0;
+  /** The number of this run's first part. */
+  #run?: number;
   #sequence = 0;
   #waiting = 0;
   #failing = false;
@@ -52,19 +68,10 @@ export class EventLog {
 
   private constructor(private readonly options: LogOptions) {}
 
+  /** With `onError`, a folder that cannot be written is reported and not thrown. */
   static async open(options: LogOptions): Promise<EventLog> {
     const log = new EventLog(options);
-    await mkdir(options.folder, { recursive: true, mode: 0o700 });
-    for (const entry of await readdir(options.folder, { withFileTypes: true })) {
-      const [, number] = PART.exec(entry.name) ?? [];
-      if (!number || !entry.isDirectory()) continue;
-      const path = join(options.folder, entry.name);
-      let bytes = BLOCK;
-      for (const name of await readdir(path)) bytes += (await stat(join(path, name))).size + BLOCK;
-      log.#parts.push({ number: Number(number), path, bytes });
-    }
-    log.#parts.sort((a, b) => a.number - b.number);
-    log.#run = (await log.#startPart()).number;
+    await log.#startPart().catch(options.onError && ((error: unknown) => log.#fail(error)));
     return log;
   }
 
@@ -72,16 +79,11 @@ export class EventLog {
   write(event: PatrolEvent, frame?: PlainFrame): void {
     const sequence = this.#sequence++;
     if (this.#waiting >= MOST_RECORDS) return;
-    const head = { version: LOG_VERSION, run: this.#run, sequence };
-    const record = { ...head, ...event, systemTime: new Date().toISOString() };
+    const record = { sequence, ...event, systemTime: new Date().toISOString() };
     const picture = this.#waiting++ < MOST_PICTURES ? frame : undefined;
     this.#queue = this.#queue
       .then(() => this.#append(record, picture))
-      .catch((error: unknown) => {
-        this.#part = undefined;
-        if (!this.#failing) this.options.onError?.(error);
-        this.#failing = true;
-      })
+      .catch((error: unknown) => this.#fail(error))
       .finally(() => this.#waiting--);
   }
 
@@ -90,14 +92,21 @@ export class EventLog {
     return this.#queue;
   }
 
+  #fail(error: unknown): void {
+    this.#part = undefined;
+    if (!this.#failing) this.options.onError?.(error);
+    this.#failing = true;
+  }
+
   async #append(record: { sequence: number }, frame?: PlainFrame): Promise<void> {
     const jpeg = frame && (await toJpeg(frame));
     const picture = jpeg && `${record.sequence}.jpg`;
     const frameSize = frame && { width: frame.width, height: frame.height };
-    const line = `${JSON.stringify({ ...record, picture, frame: frameSize })}\n`;
     const budget = this.options.megabytes * 1e6;
     const roomy = this.#part && this.#part.bytes < budget * PART_SHARE;
     const part = (roomy && this.#part) || (await this.#startPart());
+    const head = { version: LOG_VERSION, run: this.#run };
+    const line = `${JSON.stringify({ ...head, ...record, picture, frame: frameSize })}\n`;
     part.bytes += Buffer.byteLength(line) + (jpeg ? jpeg.length + BLOCK : 0);
     while (
       this.#parts[0] !== part &&
@@ -110,18 +119,21 @@ export class EventLog {
     if (picture) await commit(join(part.path, picture), jpeg);
     await commit(join(part.path, 'events.jsonl'), line);
     await commit(part.path);
+    if (this.#failing) this.options.onRecovered?.();
     this.#failing = false;
   }
 
   async #startPart(): Promise<Part> {
     const { folder } = this.options;
     await mkdir(folder, { recursive: true, mode: 0o700 });
+    if (this.#run === undefined) this.#parts = await partsIn(folder);
     for (let number = (this.#parts.at(-1)?.number ?? 0) + 1; ; number++) {
       const path = join(folder, `part-${String(number).padStart(6, '0')}`);
       // Nothing is returned if another process has taken this number.
       if (!(await mkdir(path, { recursive: true }))) continue;
       await commit(folder);
       this.#parts.push((this.#part = { number, path, bytes: 2 * BLOCK }));
+      this.#run ??= number;
       return this.#part;
     }
   }

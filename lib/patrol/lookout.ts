@@ -3,11 +3,19 @@ import { type Box, centreOf, type Point } from '../support/box.js';
 import type { TrackResult, UpdateOptions } from '../tracker/index.js';
 import type { Clock } from './clock.js';
 import type { FrameBuffer, Shot } from './frames.js';
+import type { Alternative } from './state.js';
+
+/** A tracker of the user's own need not know of other objects. */
+export type TargetResult = Omit<TrackResult, 'identity' | 'alternatives'> & {
+  /** Rises whenever the box may have moved to another object, which ends the consent. */
+  identity?: number;
+  alternatives?: readonly Alternative[];
+};
 
 /** What the service needs of a tracker. */
 export interface TargetTracker {
-  readonly result: TrackResult;
-  update(frame: FrameInput, options: UpdateOptions): Promise<TrackResult>;
+  readonly result: TargetResult;
+  update(frame: FrameInput, options: UpdateOptions): Promise<TargetResult>;
   close(): Promise<void>;
 }
 
@@ -38,7 +46,7 @@ export class Lookout {
     private readonly engine: TrackerMaker,
     private readonly frames: FrameBuffer,
     private readonly clock: Clock,
-    private readonly onResult: (shot: Shot, result: TrackResult) => void,
+    private readonly onResult: (shot: Shot, result: TargetResult) => void,
     private readonly onError: (error: unknown) => void,
   ) {}
 
@@ -62,7 +70,11 @@ export class Lookout {
       for (let job = this.#nextJob(); job; job = this.#nextJob()) await job;
     } catch (error) {
       this.#pick = undefined;
+      const failed = this.#active?.tracker;
+      this.#active = undefined;
       this.onError(error);
+      // The first failure is the one to report.
+      await failed?.close().catch(() => undefined);
     } finally {
       this.#working = undefined;
     }

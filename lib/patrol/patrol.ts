@@ -4,25 +4,27 @@ import type { Box, Point } from '../support/box.js';
 import { KestrelError, messageOf } from '../support/errors.js';
 import { validate } from '../support/validate.js';
 import { checkBoxOrPoint } from '../tracker/arguments.js';
-import type { TrackResult } from '../tracker/index.js';
 import { type Clock, systemClock } from './clock.js';
 import { type Config, type ConfigInput, fieldOfView, parseConfig } from './config.js';
 import type { GroundTrack } from './control/estimate.js';
 import { toPlace } from './control/geometry.js';
-import { Cycle } from './cycle.js';
+import { FlightDirector } from './director.js';
 import { FrameBuffer, type Shot } from './frames.js';
-import { Lookout, type TrackerMaker } from './lookout.js';
+import { Lookout, type TargetResult, type TrackerMaker } from './lookout.js';
 import { TrackingCamera } from './mavlink/camera.js';
 import { Link } from './mavlink/link.js';
 import type { Signing } from './mavlink/signing.js';
 import type { Transport } from './mavlink/transport.js';
 import { Vehicle } from './mavlink/vehicle.js';
+import { type Order, Orders } from './orders.js';
 import { Pursuit } from './pursuit.js';
 import {
   type EventType,
   type PatrolEvent,
   type PatrolState,
+  PILOT,
   SELF,
+  type StopOutcome,
   type Whereabouts,
 } from './state.js';
 
@@ -39,8 +41,17 @@ export interface PatrolOptions {
 /** A frame, with the result in it once a target is being tracked. */
 export interface View {
   shot: Shot;
+  /** Seconds from the exposure until now. */
+  age: number;
   target?: number;
-  result?: TrackResult;
+  result?: TargetResult;
+}
+
+export interface OrderOptions {
+  /** Who gave it, for the log. */
+  by?: string;
+  /** For an order that may arrive late or twice. */
+  order?: Order;
 }
 
 const TICK = 0.04;
@@ -58,7 +69,9 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
   readonly #link: Link;
   readonly #vehicle: Vehicle;
   readonly #camera: TrackingCamera;
-  readonly #cycle: Cycle;
+  readonly #director: FlightDirector;
+  readonly #orders = new Orders(() => this.#uptime);
+  readonly #warnings = new Map<string, string>();
   readonly #frames: FrameBuffer;
   readonly #lookout: Lookout;
   readonly #ending = new AbortController();
@@ -85,9 +98,11 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     this.#allowMotion = allowMotion === true;
     this.#link = new Link(transport, signing);
     this.#vehicle = new Vehicle(this.#link, clock, this.config, this.#allowMotion);
-    this.#cycle = new Cycle(this.#vehicle, clock, this.config, this.#allowMotion, (...event) =>
-      this.#report(...event),
-    );
+    this.#director = new FlightDirector(this.#vehicle, clock, this.config, {
+      allowMotion: this.#allowMotion,
+      pursuit: () => this.#pursuit,
+      report: (...event) => this.#report(...event),
+    });
     this.#frames = new FrameBuffer(clock);
     this.#lookout = new Lookout(
       engine,
@@ -96,26 +111,29 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
       (shot, result) => this.#see(shot, result),
       (error) => this.#fail(error),
     );
-    this.#camera = new TrackingCamera(this.#link, clock, {
+    this.#camera = new TrackingCamera(this.#link, clock, this.config.mavlink.cameraComponent, {
       state: () => this.state,
       pick: (shares, by) => this.#pickStale(shares, by),
-      stop: (by) => this.stop({ by }),
+      stop: (by) => this.#stopTracking(by),
     });
   }
 
   get state(): PatrolState {
-    const { heartbeat, telemetry } = this.#vehicle;
+    const { heartbeat, telemetry, others, silent } = this.#vehicle;
     const { width, height } = this.#frames.latest?.frame ?? {};
     return {
-      phase: this.#cycle.phase,
+      ...this.#director.state,
+      uptime: this.#uptime,
       motionAllowed: this.#allowMotion,
-      refusal: this.#cycle.refusal,
-      consent: this.#cycle.consentLeft,
+      warnings: [...this.#vehicle.warnings, ...this.#warnings.values()],
       video: { live: this.#isFresh(this.#frames.latest), width, height },
       vehicle: heartbeat && {
         autopilot: heartbeat.autopilot?.name,
+        system: this.#link.system,
+        others: others.length > 0 ? others : undefined,
         mode: heartbeat.modeName,
         armed: heartbeat.armed,
+        silent,
       },
       drone: this.#locate(telemetry.motionAt(this.#clock.now())),
       fence: telemetry.fence,
@@ -150,8 +168,11 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
    * Chooses the target, by a box or a point in the pixels of a recent frame: `frame` is the id of a
    * view's shot, by default the newest. Returns the pick's id. Cancels any consent.
    */
-  pick(target: Box | Point, { frame, by = 'api' }: { frame?: number; by?: string } = {}): number {
-    this.#checkOpen();
+  pick(
+    target: Box | Point,
+    { frame, by = 'api', order }: OrderOptions & { frame?: number } = {},
+  ): number {
+    this.#admit(by, order);
     const shot = frame === undefined ? this.#frames.latest : this.#frames.byId(frame);
     if (!shot) {
       const why = this.#frames.latest
@@ -164,31 +185,53 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     const pursuit = new Pursuit(id, this.#vehicle.telemetry, this.#clock, this.config);
     const cameraShift = pursuit.cameraShift.bind(pursuit);
     this.#lookout.watch({ id, shot, target: checked, cameraShift });
-    this.#pursue(pursuit, by);
+    this.#orders.note(order);
+    this.#pursue(pursuit);
+    this.#director.handle({ type: 'pick', by });
     this.#report('picked', by, `frame ${shot.id}`);
     return id;
   }
 
-  /** Gives or renews consent to follow. With `target`, only if that is still the present pick. */
-  follow({ target, by = 'api' }: { target?: number; by?: string } = {}): void {
-    this.#checkOpen();
-    const changed = target !== undefined && target !== this.#pursuit?.id;
-    this.#refuse(by, changed ? 'the target has changed' : this.#cycle.follow(by));
+  /** Gives or renews consent to follow. With `target` or `identity`, only if they still stand. */
+  follow(options: OrderOptions & { target?: number; identity?: number } = {}): void {
+    const { id, identity: present } = this.#pursuit ?? {};
+    const { target = id, identity = present, by = 'api', order } = options;
+    this.#admit(by, order);
+    if (target !== id) this.#refuse(by, 'the target has changed');
+    if (identity !== present)
+      this.#refuse(by, 'the box may have moved to someone else: look again');
+    this.#refuse(by, this.#director.handle({ type: 'follow', by }));
+    this.#orders.note(order);
   }
 
-  /** Drops the target. A drone that was following holds. */
-  stop({ by = 'api' }: { by?: string } = {}): void {
-    if (!this.#pursuit) return;
-    this.#lookout.watch();
-    this.#pursue(undefined, by);
-    this.#report('stopped', by);
+  /** Drops the target and holds the drone, even on its mission, or says why it does not. */
+  stop({ by = 'api', order }: OrderOptions = {}): StopOutcome {
+    if (this.#ending.signal.aborted) return { holding: false, why: 'the patrol has ended' };
+    return this.#orders.stop(order, () => {
+      const picked = this.#pursuit !== undefined;
+      this.#pursue(undefined);
+      const refusal = this.#director.handle({ type: 'stop', by });
+      const why = refusal ?? (this.#vehicle.silent ? 'the autopilot is silent' : undefined);
+      if (picked || !why) this.#report('stopped', by, why && `not held: ${why}`);
+      else this.#report('refused', by, why);
+      return why ? { holding: false, why } : { holding: true };
+    });
   }
 
   /** Drops the target and hands the drone back to its mission. */
-  resume({ by = 'api' }: { by?: string } = {}): void {
-    this.#checkOpen();
-    this.#refuse(by, this.#cycle.resume(by));
-    this.stop({ by });
+  resume({ by = 'api', order }: OrderOptions = {}): void {
+    this.#admit(by, order);
+    this.#refuse(by, this.#director.handle({ type: 'resume', by }));
+    this.#orders.note(order);
+    if (!this.#pursuit) return;
+    this.#pursue(undefined);
+    this.#report('stopped', by);
+  }
+
+  /** Shows a lasting trouble in `state.warnings`, or with no text, takes it away. */
+  warn(topic: string, text?: string): void {
+    if (text === undefined) this.#warnings.delete(topic);
+    else this.#warnings.set(topic, text);
   }
 
   /** Says that the zoom has changed. Degrees across the picture. */
@@ -201,15 +244,24 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     return this.#lookout.idle();
   }
 
+  get #uptime(): number {
+    return Number((this.#clock.now() - this.#began).toFixed(3));
+  }
+
   get #target(): PatrolState['target'] {
     if (!this.#pursuit) return undefined;
-    const { id, latest, ground } = this.#pursuit;
-    if (!latest) return { id, status: this.#isFresh(this.#frames.latest) ? 'starting' : 'lost' };
-    const { status, confidence, box } = latest.result;
+    const { id, identity, latest, ground } = this.#pursuit;
+    if (!latest) {
+      const status = this.#isFresh(this.#frames.latest) ? 'starting' : 'lost';
+      return { id, identity, status, alternatives: [] };
+    }
+    const { status, confidence, box, alternatives = [] } = latest.result;
     const fresh = this.#isFresh(latest.shot);
     return {
       id,
+      identity,
       status: fresh ? status : 'lost',
+      alternatives: fresh ? alternatives : [],
       confidence: fresh ? confidence : 0,
       box,
       ground: this.#locate(ground),
@@ -232,8 +284,14 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     };
   }
 
-  #checkOpen(): void {
+  #viewOf(shot: Shot, result?: TargetResult): View {
+    const age = this.#clock.now() - shot.arrived + this.config.camera.latency;
+    return result ? { shot, age, target: this.#pursuit?.id, result } : { shot, age };
+  }
+
+  #admit(by: string, order: Order | undefined): void {
     if (this.#ending.signal.aborted) throw new KestrelError('CLOSED', 'the patrol has ended');
+    this.#refuse(by, this.#orders.refusal(order));
   }
 
   #refuse(by: string, why: string | undefined): void {
@@ -242,10 +300,19 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     throw new KestrelError('REFUSED', why);
   }
 
-  #pursue(pursuit: Pursuit | undefined, by: string): void {
+  #pursue(pursuit: Pursuit | undefined): void {
     this.#pursuit = pursuit;
     this.#told.acquired = false;
-    this.#cycle.setQuarry(pursuit, by);
+    if (!pursuit) this.#lookout.watch();
+  }
+
+  /** A camera command never pauses a mission: ground stations send it to switch tracking off. */
+  #stopTracking(by: string): void {
+    if (!this.#pursuit) return;
+    this.#orders.note();
+    this.#pursue(undefined);
+    this.#director.handle({ type: 'drop', by });
+    this.#report('stopped', by);
   }
 
   /** A ground station's pick names no frame, so it is taken to be one configured delay old. */
@@ -268,26 +335,28 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
       const shot = this.#frames.add(frame);
       if (!shot) continue;
       this.#lookout.wake();
-      if (!this.#isFresh(this.#pursuit?.latest?.shot)) this.emit('view', { shot });
+      if (!this.#isFresh(this.#pursuit?.latest?.shot)) this.emit('view', this.#viewOf(shot));
     }
     this.#end('the video ended');
   }
 
-  #see(shot: Shot, result: TrackResult): void {
+  #see(shot: Shot, result: TargetResult): void {
     const pursuit = this.#pursuit;
     if (!pursuit) return;
-    const wasInSight = pursuit.inSight;
-    pursuit.see(shot, result, this.#cycle.clearance(shot.arrived));
-    if (pursuit.inSight !== wasInSight) this.#cycle.tick();
+    const { inSight, identity } = pursuit;
+    pursuit.see(shot, result, this.#director.clearance);
+    if (pursuit.inSight !== inSight || pursuit.identity !== identity) {
+      this.#director.handle({ type: 'tick' });
+    }
     this.#reportSight();
-    this.emit('view', { shot, target: pursuit.id, result });
+    if (pursuit === this.#pursuit) this.emit('view', this.#viewOf(shot, result));
   }
 
   #tick(): void {
     if (this.#ending.signal.aborted) return;
     try {
       this.#vehicle.tick();
-      this.#cycle.tick();
+      this.#director.handle({ type: 'tick' });
       this.#camera.tick();
       if (this.#isFresh(this.#frames.latest) !== this.#told.video) {
         this.#told.video = !this.#told.video;
@@ -301,7 +370,7 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
 
   /** A loss is shown by the last frame that had the target. */
   #reportSight(): void {
-    const { id, status } = this.#target ?? {};
+    const { status } = this.#target ?? {};
     if (status !== (this.#told.acquired ? 'lost' : 'tracking')) return;
     this.#told.acquired = !this.#told.acquired;
     const seen = this.#pursuit?.lastSeen;
@@ -309,18 +378,20 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
       this.#told.acquired ? 'acquired' : 'lost',
       SELF,
       undefined,
-      seen && { ...seen, target: id },
+      seen && this.#viewOf(seen.shot, seen.result),
     );
   }
 
   #report(type: EventType, by: string, detail?: string, view?: View): void {
+    // What the pilot does outranks an order that is still on its way.
+    if (by === PILOT && type !== 'refused') this.#orders.note();
     const { drone, target } = this.state;
     const placeOf = ({ latitude, longitude }: Whereabouts) => ({ latitude, longitude });
     const event: PatrolEvent = {
       type,
       by,
       detail,
-      uptime: Number((this.#clock.now() - this.#began).toFixed(3)),
+      uptime: this.#uptime,
       utc: this.#vehicle.telemetry.utc?.toISOString() ?? null,
       drone: drone && { ...placeOf(drone), height: -drone.position[2] },
       target: target && {
@@ -346,7 +417,7 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
   #end(why: string): void {
     if (this.#ending.signal.aborted) return;
     this.#ending.abort();
-    this.#cycle.end(why);
+    this.#director.handle({ type: 'end', why });
     this.#link.close();
     this.#lookout.watch();
     this.#pursuit = undefined;

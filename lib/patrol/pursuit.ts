@@ -1,23 +1,24 @@
 import type { Point } from '../support/box.js';
-import type { TrackResult } from '../tracker/index.js';
 import type { Clock } from './clock.js';
 import type { Config } from './config.js';
 import type { GroundTrack } from './control/estimate.js';
 import { type Clearance, type Command, FollowController, STILL } from './control/follow.js';
 import { ZERO } from './control/geometry.js';
 import { sceneShift, type Viewpoint } from './control/ground.js';
-import type { Quarry } from './cycle.js';
 import type { Shot } from './frames.js';
+import type { TargetResult } from './lookout.js';
 import type { Telemetry } from './mavlink/telemetry.js';
+import type { Target } from './situation.js';
 
 /** One pick's latest result, and the command that follows from it for as long as it is fresh. */
-export class Pursuit implements Quarry {
+export class Pursuit implements Target {
   seen = -Infinity;
-  latest?: { shot: Shot; result: TrackResult };
+  identity = 0;
+  latest?: { shot: Shot; result: TargetResult };
   /** The last frame in which it was being tracked. */
-  lastSeen?: { shot: Shot; result: TrackResult };
+  lastSeen?: { shot: Shot; result: TargetResult };
   ground?: GroundTrack;
-  readonly #controller: FollowController;
+  #controller: FollowController;
   #command = STILL;
 
   constructor(
@@ -37,9 +38,13 @@ export class Pursuit implements Quarry {
     return this.tracked && this.clock.now() - this.seen <= this.config.limits.commandSeconds;
   }
 
-  see(shot: Shot, result: TrackResult, clearance?: Clearance): void {
+  see(shot: Shot, result: TargetResult, clearance?: Clearance): void {
     this.latest = { shot, result };
     this.#command = STILL;
+    const { identity = 0 } = result;
+    // One object's speed says nothing of another's.
+    if (identity !== this.identity) this.#controller = new FollowController(this.config);
+    this.identity = identity;
     if (result.status !== 'tracking') return this.#controller.halt();
     this.seen = shot.arrived;
     this.lastSeen = this.latest;
@@ -54,6 +59,7 @@ export class Pursuit implements Quarry {
     this.ground = target;
   }
 
+  /** The command to send now, which is zero once its frame has expired. */
   command(): Command {
     const pose = this.inSight ? this.telemetry.poseAt(this.clock.now()) : undefined;
     if (pose?.motion) return this.#command;

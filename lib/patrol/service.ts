@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FrameInput } from '../runtime/index.js';
 import { messageOf } from '../support/errors.js';
@@ -10,7 +11,7 @@ import type { TrackerMaker } from './lookout.js';
 import { SAVE_SECONDS, Signing } from './mavlink/signing.js';
 import { openTransport, parseAddress } from './mavlink/transport.js';
 import { Patrol } from './patrol.js';
-import { readSecret } from './secret.js';
+import { readSecret, writeSecret } from './secret.js';
 import { type PatrolEvent, SELF } from './state.js';
 
 export interface ServiceOptions {
@@ -18,6 +19,8 @@ export interface ServiceOptions {
   config: Config;
   allowMotion?: boolean;
   clock?: Clock;
+  /** Writes the console's address to a file for its owner alone, and says only where that is. */
+  addressFile?: boolean;
   /** Told, in words for a person, the console's address, each event and what goes wrong. */
   say(line: string): void;
 }
@@ -31,9 +34,14 @@ export function mavlinkUrl({ mavlink }: Config): string {
   return mavlink.url;
 }
 
-export async function openSigning({ mavlink }: Config): Promise<Signing | undefined> {
+export async function openSigning(
+  { mavlink }: Config,
+  onError: (error: unknown) => void,
+): Promise<Signing | undefined> {
   const timeFile = join(kestrelHome(), 'signing-time');
-  return mavlink.keyFile ? Signing.open(mavlink.keyFile, timeFile, systemClock) : undefined;
+  return mavlink.keyFile
+    ? Signing.open(mavlink.keyFile, timeFile, systemClock, onError)
+    : undefined;
 }
 
 function describe({ uptime, type, by, detail }: PatrolEvent): string {
@@ -41,29 +49,63 @@ function describe({ uptime, type, by, detail }: PatrolEvent): string {
   return [...parts, by !== SELF && ` (${by})`].filter(Boolean).join('');
 }
 
+/** Says once that something cannot be written, and shows it in the state while that lasts. */
+function writing(what: string, patrol: Patrol, say: ServiceOptions['say']) {
+  let failing = false;
+  return {
+    onError(error: unknown) {
+      const text = `cannot write ${what}: ${messageOf(error)}`;
+      if (!failing) say(`warning: ${text}`);
+      failing = true;
+      patrol.warn(what, text);
+    },
+    onRecovered() {
+      failing = false;
+      patrol.warn(what);
+    },
+  };
+}
+
+/** Keeps the token out of the system's journal. Returns what removes the file. */
+async function fileAddress(url: string, say: ServiceOptions['say']): Promise<() => unknown> {
+  const { origin, port } = new URL(url);
+  try {
+    const path = await writeSecret(`kestrel-console-${port}.url`, `${url}\n`);
+    say(`Console: ${origin}/, whose full address is in ${path}`);
+    return () => rm(path, { force: true }).catch(() => undefined);
+  } catch (error) {
+    say(`Console: ${origin}/`);
+    say(`warning: cannot write its address, so it needs console.tokenFile: ${messageOf(error)}`);
+    return () => undefined;
+  }
+}
+
 /** Runs a patrol with all that its configuration asks for: link, signing, console and log. */
 export async function runService(
-  { engine, config, allowMotion, clock, say }: ServiceOptions,
+  { engine, config, allowMotion, clock, addressFile, say }: ServiceOptions,
   framesFor: (patrol: Patrol, signal: AbortSignal) => AsyncIterable<FrameInput>,
   signal: AbortSignal,
 ): Promise<void> {
   const { host, port, tokenFile } = config.console;
   const { folder = join(kestrelHome(), 'patrol'), megabytes } = config.log;
-  const warn = (what: string) => (error: unknown) =>
-    say(`warning: cannot write ${what}: ${messageOf(error)}`);
   const token = tokenFile && (await readSecret(tokenFile, "console's token"));
-  const signing = await openSigning(config);
+  let unsaved: unknown;
+  const signing = await openSigning(config, (error) => (unsaved = error));
   const transport = await openTransport(mavlinkUrl(config));
   const closers: (() => unknown)[] = [() => transport.close()];
   try {
     const patrol = new Patrol({ engine, transport, signing, config, allowMotion, clock });
+    const [timeFile, logFolder] = ['the signing time', 'the log'].map((what) =>
+      writing(what, patrol, say),
+    );
+    if (unsaved) timeFile.onError(unsaved);
     const operatorConsole = await serveConsole(patrol, { host, port, token });
     closers.push(operatorConsole.close);
-    const log = await EventLog.open({ folder, megabytes, onError: warn('the log') });
+    const log = await EventLog.open({ folder, megabytes, ...logFolder });
     const video = new AbortController();
     const stopSaving = systemClock.every(
       SAVE_SECONDS,
-      () => void signing?.save().catch(warn('the signing time')),
+      () => void signing?.save().then(timeFile.onRecovered, timeFile.onError),
     );
     closers.push(
       () => log.flush(),
@@ -74,10 +116,10 @@ export async function runService(
       log.write(event, view?.shot.frame);
       say(describe(event));
     });
-    // A lasting token stays out of the system's journal.
-    say(
-      `Console: ${tokenFile ? operatorConsole.url.replace(/=.*/, '=TOKEN') : operatorConsole.url}`,
-    );
+    const { url } = operatorConsole;
+    if (addressFile) closers.push(await fileAddress(url, say));
+    // A lasting token stays off the screen too.
+    else say(`Console: ${tokenFile ? url.replace(/=.*/, '=TOKEN') : url}`);
     say(`Log: ${folder}`);
     await patrol.run(framesFor(patrol, video.signal), { signal });
   } finally {

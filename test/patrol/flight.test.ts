@@ -116,7 +116,7 @@ test(
     child.kill('SIGTERM');
 
     const { code, stderr } = await finished;
-    expect([code, autopilot.mode, autopilot.gimbalOwner.component]).toEqual([143, 3, 0]);
+    expect([code, autopilot.mode, autopilot.mount.owner.component]).toEqual([143, 3, 0]);
     expect(stderr).not.toContain('our-own-making');
     expect(readFileSync(join(root, 'log/part-000001/events.jsonl'), 'utf8')).toMatch(
       /"picked","by":"console 127.0.0.1"/,

@@ -31,6 +31,7 @@ class Peer:
         self.station = self.endpoint(255, 190, KEY)
         self.reader = self.endpoint(0, 0, KEY)
         self.mode = MISSION
+        self.switch = 1000
         self.reported = 0.0
         self.kinds = set()
         self.last_packet = b""
@@ -52,9 +53,12 @@ class Peer:
         self.reported = time.monotonic()
         out = self.autopilot
         out.heartbeat_send(2, 12 if PX4 else 3, 129, self.mode, 4)
+        out.rc_channels_send(0, 8, *[1500] * 7, self.switch, *[0] * 10, 255)
         out.attitude_send(0, 0, 0, 0, 0, 0, 0)
         out.global_position_int_send(0, LATITUDE, LONGITUDE, 530000, 30000, 0, 0, 0, 0)
-        down = [math.cos(math.pi / 8), 0, -math.sin(math.pi / 8), 0]
+        # A gimbal whose attitude never changed would be taken for dead.
+        half = math.pi / 8 + 1e-4 * math.sin(self.reported)
+        down = [math.cos(half), 0, -math.sin(half), 0]
         out.gimbal_device_attitude_status_send(0, 0, 0, 32, down, 0, 0, 0, 0)
 
     def answer(self, message):
@@ -151,21 +155,24 @@ def track(peer):
     assert peer.command(511, 276, 200000) == mav.MAV_RESULT_ACCEPTED
     place = peer.until("CAMERA_TRACKING_GEO_STATUS", lambda m: m.tracking_status == 1)
     assert place.lat > LATITUDE and place.lon > LONGITUDE and place.alt == 500
-    turn = peer.until("GIMBAL_MANAGER_SET_PITCHYAW", lambda m: m.yaw_rate != 0)
-    assert math.isnan(turn.pitch) and math.isnan(turn.yaw) and turn.gimbal_device_id == 154
-    assert turn.yaw_rate > 0 and turn.pitch_rate > 0
+    turn = peer.until("GIMBAL_MANAGER_SET_ATTITUDE", lambda m: m.angular_velocity_z != 0)
+    assert all(map(math.isnan, turn.q)) and turn.gimbal_device_id == 154
+    assert turn.angular_velocity_z > 0 and turn.angular_velocity_y > 0
 
 
 def follow(peer):
+    peer.switch = 2000
+    ask = peer.until("COMMAND_LONG", lambda m: m.command == mav.MAV_CMD_DO_SET_MODE)
+    assert [ask.param1, ask.param2, ask.param3] == ([1, 6, 0] if PX4 else [1, 4, 0])
     peer.mode = GUIDED
     go = peer.until("SET_POSITION_TARGET_LOCAL_NED", lambda m: m.vx != 0)
     assert (go.target_system, go.coordinate_frame, go.type_mask) == (SYSTEM, 1, 1479)
     assert go.vx > 0 and go.vy > 0 and go.yaw_rate > 0
     peer.send(2010)
+    assert peer.until("COMMAND_ACK").result == mav.MAV_RESULT_ACCEPTED
     hold = peer.until("COMMAND_LONG", lambda m: m.command == mav.MAV_CMD_DO_SET_MODE)
     assert [hold.param1, hold.param2, hold.param3] == ([1, 4, 3] if PX4 else [1, 17, 0])
     peer.mode = HOLD
-    assert peer.until("COMMAND_ACK").result == mav.MAV_RESULT_ACCEPTED
     peer.status(0)
 
 

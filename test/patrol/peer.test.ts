@@ -23,7 +23,7 @@ test.for([
       transport: await openTransport(`udp://127.0.0.1:${Number(port)}`),
       signing: key && new Signing(key, systemClock),
       allowMotion: true,
-      config: { limits: { commandSeconds: 1 } },
+      config: { limits: { commandSeconds: 1 }, follow: { consentChannel: 8 } },
     });
 
     const { stdout } = await peer;
@@ -34,7 +34,7 @@ test.for([
       'CAMERA_TRACKING_IMAGE_STATUS',
       'COMMAND_ACK',
       'COMMAND_LONG',
-      'GIMBAL_MANAGER_SET_PITCHYAW',
+      'GIMBAL_MANAGER_SET_ATTITUDE',
       'HEARTBEAT',
       'PARAM_REQUEST_READ',
       'SET_POSITION_TARGET_LOCAL_NED',

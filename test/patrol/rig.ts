@@ -31,7 +31,7 @@ export const numberOf = (frame) => Buffer.from(frame.data).readUInt32LE();
 
 /** Stands in for the engine. Its trackers say what `script` holds, and note the frames they get. */
 export function scriptedEngine(boxOf = (given) => given) {
-  const script = { status: 'tracking', during: undefined, picks: [], open: 0 };
+  const script = { status: 'tracking', more: {}, during: undefined, picks: [], open: 0 };
   const engine = {
     async track(frame, target) {
       const pick = { frame: numberOf(frame), target, updates: [] };
@@ -41,6 +41,7 @@ export function scriptedEngine(boxOf = (given) => given) {
         status: script.status,
         confidence: 0.9,
         recoveries: 0,
+        ...script.more,
       });
       script.picks.push(pick);
       await script.during?.();
@@ -88,8 +89,8 @@ export async function rig({ allowMotion = true, prepare = (_) => {}, ...options 
     note('setpoint', (m) => isZero(m.vx, m.vy, m.vz, m.yawRate)),
   );
   spy.on(
-    common.GimbalManagerSetPitchyaw,
-    note('gimbal', (m) => isZero(m.pitchRate, m.yawRate)),
+    common.GimbalManagerSetAttitude,
+    note('gimbal', (m) => isZero(m.angularVelocityY, m.angularVelocityZ)),
   );
   spy.on(
     common.CommandLong,

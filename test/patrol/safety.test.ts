@@ -88,14 +88,25 @@ describe.each(['ardupilot', 'px4'])('%s', (autopilot) => {
     expect(since().filter((m) => m.time > 0.11)).toEqual([]);
     expect(since('mode')).toEqual([]);
     expect(since('gimbal').at(-1).still).toBe(true);
-    expect(flight.autopilot.gimbalOwner.component).toBe(0);
+    expect(flight.autopilot.mount.owner.component).toBe(0);
   });
 
-  test('the pilot consents by selecting the mode, for that pick only', async () => {
-    const { patrol, pick, run, mode, events, autopilot: pilot } = await rig({ autopilot });
+  test('the pilot consents by the switch, for that pick only', async () => {
+    const {
+      patrol,
+      pick,
+      run,
+      mode,
+      events,
+      autopilot: pilot,
+    } = await rig({
+      autopilot,
+      config: { follow: { consentChannel: 9 } },
+      prepare: ({ autopilot }) => (autopilot.radio[8] = 1000),
+    });
     await pick();
-    pilot.mode = pilot.kind.modes.guided;
-    await run(1);
+    pilot.radio[8] = 2000;
+    await run(2.5);
     expect(patrol.state.phase).toBe('following');
     expect(events).toContainEqual(expect.objectContaining({ type: 'consent', by: 'pilot' }));
     await pick();
@@ -103,8 +114,45 @@ describe.each(['ardupilot', 'px4'])('%s', (autopilot) => {
     expect([patrol.state.phase, mode()]).toEqual(['holding', HOLD[autopilot]]);
     expect(() => patrol.follow({ target: 1 })).toThrow(/target has changed/);
     patrol.follow({ target: 2 });
-    await run(2);
+    await run(2.5);
     expect(patrol.state.phase).toBe('following');
+    pilot.radio[8] = 1000;
+    await run(1);
+    expect([patrol.state.ended.by, mode()]).toEqual(['pilot', HOLD[autopilot]]);
+  });
+
+  test('a switch that is found on, or comes back on, is no consent', async () => {
+    const flight = await rig({
+      autopilot,
+      config: { follow: { consentChannel: 9 } },
+      prepare: ({ autopilot }) => (autopilot.radio[8] = 2000),
+    });
+    await flight.pick();
+    for (const pulse of [2000, 1000, 0, 2000]) {
+      flight.autopilot.radio[8] = pulse;
+      await flight.run(0.5);
+    }
+    expect(flight.events.map(({ type }) => type)).not.toContain('consent');
+  });
+
+  test('consent ends when the identity rises, and is not given for an earlier one', async () => {
+    const { patrol, script, run, mode, listen } = await following();
+    const alternatives = [{ box: { x: 1, y: 2, width: 3, height: 4 }, probability: 0.3 }];
+    script.more = { identity: 1, alternatives };
+    await run(0.05);
+    const since = listen();
+    await run(1);
+    expect(since('setpoint').filter((m) => !m.still)).toEqual([]);
+    expect(patrol.state).toMatchObject({
+      phase: 'holding',
+      ended: { cause: 'identity' },
+      target: { identity: 1, alternatives },
+    });
+    expect(mode()).toBe(HOLD[autopilot]);
+    expect(() => patrol.follow({ identity: 0 })).toThrow(/someone else/);
+    patrol.follow({ identity: 1 });
+    await run(2.5);
+    expect(patrol.state).toMatchObject({ phase: 'following', ended: undefined });
   });
 
   test('consent expires unless it is renewed', async () => {
@@ -157,7 +205,7 @@ describe.each(['ardupilot', 'px4'])('%s', (autopilot) => {
     const { patrol, run, mode, sent, script, autopilot: pilot } = await following();
     patrol.resume();
     await run(1);
-    expect([patrol.state.phase, mode(), pilot.gimbalOwner.component, script.open]).toEqual([
+    expect([patrol.state.phase, mode(), pilot.mount.owner.component, script.open]).toEqual([
       'watching',
       MISSION[autopilot],
       0,
@@ -233,11 +281,11 @@ test('a restart in Guided follows nothing, and stops the gimbal that it had', as
   const { patrol, pick, sent, autopilot } = await rig({
     prepare({ autopilot }) {
       autopilot.mode = autopilot.kind.modes.guided;
-      autopilot.gimbalOwner = { system: 1, component: 191 };
+      autopilot.mount.owner = { system: 1, component: 191 };
     },
   });
   expect(sent[0]).toMatchObject({ kind: 'gimbal', still: true });
-  expect(autopilot.gimbalOwner.component).toBe(0);
+  expect(autopilot.mount.owner.component).toBe(0);
   await pick();
   expect(patrol.state.phase).toBe('watching');
   expect(sent.filter((m) => m.kind === 'setpoint')).toEqual([]);
@@ -248,6 +296,7 @@ test('Guided that we asked for is no consent when it comes after a new pick', as
   await pick();
   faults.mute = true;
   patrol.follow();
+  await run(0.2);
   await pick();
   faults.mute = false;
   autopilot.mode = autopilot.kind.modes.guided;
@@ -273,14 +322,16 @@ test.each([
 ])('a gimbal that is taken from us is not taken back: %j', async (owner) => {
   const { follow, run, autopilot, mode } = await rig();
   await follow();
-  autopilot.gimbalOwner = owner;
+  autopilot.mount.owner = owner;
   await run(2);
-  expect([mode(), autopilot.gimbalOwner.component]).toEqual(['Brake', owner.component]);
+  expect([mode(), autopilot.mount.owner.component]).toEqual(['Brake', owner.component]);
 });
 
-test("a tracker's failure is what run rejects with", async () => {
-  const { pick, script, done } = await rig();
-  script.during = () => Promise.reject(new Error('GPU'));
+test("a tracker's failure is what run rejects with, and the tracker is closed", async () => {
+  const { pick, run, script, done } = await rig();
   await pick();
-  expect((await done).message).toBe('GPU');
+  expect(script.open).toBe(1);
+  script.during = () => Promise.reject(new Error('GPU'));
+  await run(0.1);
+  expect([(await done).message, script.open]).toEqual(['GPU', 0]);
 });

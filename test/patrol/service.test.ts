@@ -22,8 +22,8 @@ test.each([
     ({ vx, vy, vz, yawRate }) => (last.drone = Math.hypot(vx, vy, vz, yawRate)),
   );
   link.on(
-    common.GimbalManagerSetPitchyaw,
-    ({ pitchRate, yawRate }) => (last.gimbal = Math.hypot(pitchRate, yawRate)),
+    common.GimbalManagerSetAttitude,
+    (turn) => (last.gimbal = Math.hypot(turn.angularVelocityY, turn.angularVelocityZ)),
   );
   const env = { ...process.env, KESTREL_HOME: folder() };
   const child = spawn(process.execPath, ['--import', 'tsx', 'test/patrol/crash.ts', url], {
@@ -36,7 +36,7 @@ test.each([
   child.kill(signal);
   expect((await once(child, 'exit'))[0]).toBe(status);
   await vi.waitFor(() =>
-    expect([last, autopilot.mode, autopilot.gimbalOwner.component]).toEqual([
+    expect([last, autopilot.mode, autopilot.mount.owner.component]).toEqual([
       { drone: 0, gimbal: 0 },
       17,
       0,

@@ -67,6 +67,12 @@ export function headingOf(turn: Rotation): number {
   return Math.atan2(-north, east);
 }
 
+/** Radians above level. */
+export function pitchOf(turn: Rotation): number {
+  const [forward, , down] = rotate(compose(rotation(-headingOf(turn)), turn), [1, 0, 0]);
+  return Math.atan2(-down, forward);
+}
+
 export function betweenRotations(from: Rotation, to: Rotation, share: number): Rotation {
   const side = from.reduce((sum, part, i) => sum + part * to[i], 0) < 0 ? -1 : 1;
   const [w, x, y, z] = from.map((part, i) => part + share * (side * to[i] - part));

@@ -2,7 +2,7 @@ const KEPT_SECONDS = 10;
 
 /** The recent values of something measured, so that a frame can be matched with its moment. */
 export class Timeline<T> {
-  readonly #samples: { time: number; value: T }[] = [];
+  readonly #samples: { time: number; value: T; life: number }[] = [];
 
   /** A sample stands for at most `life` seconds on either side of it. */
   constructor(
@@ -10,8 +10,8 @@ export class Timeline<T> {
     private readonly between: (from: T, to: T, share: number) => T,
   ) {}
 
-  add(time: number, value: T): void {
-    this.#samples.push({ time, value });
+  add(time: number, value: T, life = this.life): void {
+    this.#samples.push({ time, value, life });
     while (this.#samples[1]?.time < time - KEPT_SECONDS) this.#samples.shift();
   }
 
@@ -19,7 +19,7 @@ export class Timeline<T> {
   at(time: number): T | undefined {
     const index = this.#samples.findLastIndex((sample) => sample.time <= time);
     const [before, after] = [this.#samples[index], this.#samples[index + 1]].map((sample) =>
-      sample && Math.abs(sample.time - time) <= this.life ? sample : undefined,
+      sample && Math.abs(sample.time - time) <= sample.life ? sample : undefined,
     );
     if (!before || !after) return (before ?? after)?.value;
     const share = (time - before.time) / (after.time - before.time);

@@ -36,6 +36,8 @@ export const ARDUPILOT: Autopilot = {
     9: 'Land',
     16: 'PosHold',
     17: 'Brake',
+    21: 'SmartRTL',
+    27: 'Auto RTL',
   }),
   priming: 0,
 };

@@ -40,6 +40,7 @@ export class TrackingCamera {
   constructor(
     private readonly link: Link,
     private readonly clock: Clock,
+    private readonly component: number,
     private readonly host: CameraHost,
   ) {
     link.on(common.CommandLong, (message, sender) => this.#hear(message, sender));
@@ -50,7 +51,7 @@ export class TrackingCamera {
     const now = this.clock.now();
     if (now - this.#beat >= 1) {
       this.#beat = now;
-      this.link.beat(COMPONENT.camera, minimal.MavType.CAMERA);
+      this.link.beat(this.component, minimal.MavType.CAMERA);
     }
     for (const [id, stream] of this.#streams) {
       if (now < stream.due) continue;
@@ -70,20 +71,20 @@ export class TrackingCamera {
         targetComponent: sender.component,
       });
     if (targetComponent === COMPONENT.companion) return answer(targetComponent, UNSUPPORTED);
-    if (targetComponent !== 0 && targetComponent !== COMPONENT.camera) return;
+    if (targetComponent !== 0 && targetComponent !== this.component) return;
 
     const params = [message._param1, message._param2, message._param3, message._param4];
     const by = `mavlink ${sender.system}/${sender.component}`;
     const outcome = this.#obey(command, [...params, message._param5], by);
     // A broadcast that means nothing here was meant for another component.
     if (outcome === UNSUPPORTED && targetComponent === 0) return;
-    answer(COMPONENT.camera, typeof outcome === 'number' ? outcome : ACCEPTED);
+    answer(this.component, typeof outcome === 'number' ? outcome : ACCEPTED);
     if (typeof outcome === 'function') outcome();
   }
 
   /** Gives the result, or what to send after accepting. */
   #obey(command: number, [a, b, c, d, e]: number[], by: string): number | (() => void) {
-    const isUs = (camera: number) => !camera || camera === COMPONENT.camera;
+    const isUs = (camera: number) => !camera || camera === this.component;
     switch (command) {
       case MavCmd.REQUEST_MESSAGE:
         return this.#messages.get(a) ?? UNSUPPORTED;
@@ -127,7 +128,7 @@ export class TrackingCamera {
 
   #sendInformation(): void {
     const { width = 0, height = 0 } = this.host.state().video;
-    this.link.send(COMPONENT.camera, common.CameraInformation, {
+    this.link.send(this.component, common.CameraInformation, {
       timeBootMs: this.#timeBootMs,
       vendorName: bytesOf('Kestrel'),
       modelName: bytesOf('Tracker'),
@@ -144,7 +145,7 @@ export class TrackingCamera {
   }
 
   #sendSettings(): void {
-    this.link.send(COMPONENT.camera, common.CameraSettings, {
+    this.link.send(this.component, common.CameraSettings, {
       timeBootMs: this.#timeBootMs,
       modeId: common.CameraMode.VIDEO,
       zoomLevel: NaN,
@@ -161,7 +162,7 @@ export class TrackingCamera {
     const down = (y: number) => clamp(y / (video.height ?? NaN), 0, 1);
     const byPoint = this.#lastPick?.point && this.#lastPick.target === target?.id;
     const { NONE, POINT, RECTANGLE } = common.CameraTrackingMode;
-    this.link.send(COMPONENT.camera, common.CameraTrackingImageStatus, {
+    this.link.send(this.component, common.CameraTrackingImageStatus, {
       trackingStatus: statusOf(target),
       trackingMode: !target ? NONE : byPoint ? POINT : RECTANGLE,
       targetData: seen ? common.CameraTrackingTargetData.IN_STATUS : 0,
@@ -178,7 +179,7 @@ export class TrackingCamera {
   #sendGeoStatus(): void {
     const { target } = this.host.state();
     const ground = target?.status === 'tracking' ? target.ground : undefined;
-    this.link.send(COMPONENT.camera, common.CameraTrackingGeoStatus, {
+    this.link.send(this.component, common.CameraTrackingGeoStatus, {
       trackingStatus: target && !ground ? Status.ERROR : statusOf(target),
       lat: ground ? Math.round(ground.latitude * 1e7) : UNKNOWN_DEGREES,
       lon: ground ? Math.round(ground.longitude * 1e7) : UNKNOWN_DEGREES,

@@ -9,7 +9,7 @@ import {
 import type { Signing } from './signing.js';
 import type { Reader, Transport } from './transport.js';
 
-export const COMPONENT = { autopilot: 1, camera: 100, companion: 191 } as const;
+export const COMPONENT = { autopilot: 1, companion: 191 } as const;
 
 /** A message's fields, with enumerations as the plain numbers that the wire has. */
 export type Fields<T> = { [K in keyof T]: T[K] extends number ? number : T[K] };
@@ -24,6 +24,13 @@ type Handler = (payload: Buffer, sender: Sender) => void;
 /** Bytes without one packet after which a stream's unread rest is thrown away. */
 const MOST_NOISE = 4096;
 const [V1, V2] = [new MavLinkProtocolV1(), new MavLinkProtocolV2()];
+
+const heartbeatOf = (type: minimal.MavType) => ({
+  type,
+  autopilot: minimal.MavAutopilot.INVALID,
+  systemStatus: minimal.MavState.ACTIVE,
+  mavlinkVersion: 3,
+});
 
 /** The library's splitter, called directly so that a packet is handled as it arrives. */
 class Splitter extends MavLinkPacketSplitter {
@@ -67,23 +74,25 @@ export class Link {
     Kind: MavLinkDataConstructor<T>,
     fields: Partial<Fields<T>>,
   ): void {
-    if (this.#closed) return;
+    if (!this.#closed) this.transport.send(this.#pack(component, Kind, fields));
+  }
+
+  #pack<T extends MavLinkData>(
+    component: number,
+    Kind: MavLinkDataConstructor<T>,
+    fields: Partial<Fields<T>>,
+  ): Buffer {
     const flags = this.signing ? MavLinkProtocolV2.IFLAG_SIGNED : 0;
     const packet = new MavLinkProtocolV2(this.system, component, flags).serialize(
       Object.assign(new Kind(), fields),
       this.#sequence[component]++,
     );
-    this.transport.send(this.signing?.sign(packet) ?? packet);
+    return this.signing?.sign(packet) ?? packet;
   }
 
   /** The heartbeat of a component that is no autopilot. */
   beat(component: number, type: minimal.MavType): void {
-    this.send(component, minimal.Heartbeat, {
-      type,
-      autopilot: minimal.MavAutopilot.INVALID,
-      systemStatus: minimal.MavState.ACTIVE,
-      mavlinkVersion: 3,
-    });
+    this.send(component, minimal.Heartbeat, heartbeatOf(type));
   }
 
   /** Sends and hears nothing more. The transport is its owner's to close. */
@@ -93,20 +102,28 @@ export class Link {
 
   #newReader(): Reader {
     let [splitter, noise] = [new Splitter(), 0];
-    return (bytes) => {
+    return (bytes, answer) => {
       const packets = splitter.split(bytes);
       noise = packets.length > 0 ? 0 : noise + bytes.length;
       if (noise > MOST_NOISE) [splitter, noise] = [new Splitter(), 0];
-      return packets.filter((packet) => this.#receive(packet)).length > 0;
+      return packets.filter((packet) => this.#receive(packet, answer)).length > 0;
     };
   }
 
-  #receive(packet: Buffer): boolean {
+  #receive(packet: Buffer, answer?: (bytes: Buffer) => void): boolean {
     const protocol = packet[0] === MavLinkProtocolV2.START_BYTE ? V2 : V1;
     const { sysid, compid, msgid, incompatibilityFlags: flags } = protocol.header(packet);
     const signed = flags === MavLinkProtocolV2.IFLAG_SIGNED;
     if (this.#closed || (flags !== 0 && !signed)) return false;
-    if (this.signing && !(signed && this.signing.accepts(packet, sysid, compid))) return false;
+    if (this.signing) {
+      const verdict = signed && this.signing.judge(packet, sysid, compid);
+      // An armed ArduPilot's signing time stands still until a signed packet moves it on.
+      if (verdict === 'behind' && msgid === minimal.Heartbeat.MSG_ID) {
+        const beat = heartbeatOf(minimal.MavType.ONBOARD_CONTROLLER);
+        answer?.(this.#pack(COMPONENT.companion, minimal.Heartbeat, beat));
+      }
+      if (verdict !== 'good') return false;
+    }
     for (const handler of this.#handlers.get(msgid) ?? []) {
       handler(protocol.payload(packet), { system: sysid, component: compid });
     }

@@ -1,98 +1,69 @@
-import type { Autopilot } from './autopilots.js';
+import { common } from 'node-mavlink';
+import type { Clock } from '../clock.js';
+import { type Autopilot, PX4 } from './autopilots.js';
+import { COMPONENT, type Link, type Sender } from './link.js';
+import { type Check, judge, type Rule, rulesFor } from './rules.js';
 
-/** One line of `kestrel doctor`. An autopilot with a `fault` is not asked to follow. */
-export interface Check {
-  topic: string;
-  status: 'ok' | 'warning' | 'fault';
-  detail: string;
-  fix?: string;
-}
+/** Seconds between requests for one parameter: while it is missing, and to notice a change. */
+const [ASK_SOON, ASK_AGAIN] = [1, 15];
+/** A parameter that may not exist is asked for soon only this often. */
+const TRIES = 5;
+/** ArduPilot drops the requests that overflow its queue. */
+const MOST_A_TICK = 2;
 
-interface Rule {
-  name: string;
-  good(value: number): boolean;
-  /** What a bad value leads to. */
-  risk: string;
-  wanted: string;
-  /** A bad or unread value forbids following. */
-  vital?: boolean;
-  /** Not every version has it. */
-  optional?: boolean;
-}
+/** The autopilot's parameters that following relies on. They are read, and never written. */
+export class Parameters {
+  readonly #values = new Map<string, number>();
+  readonly #asked = new Map<string, { time: number; count: number }>();
+  #autopilot?: Autopilot;
+  #mount?: number;
+  #rules: Rule[] = [];
 
-const RULES: Record<Autopilot['name'], Rule[]> = {
-  ArduPilot: [
-    {
-      name: 'GUID_TIMEOUT',
-      good: (seconds) => seconds > 0 && seconds <= 3,
-      risk: 'the drone would fly on for too long if this process were killed',
-      wanted: '1, or at most 3',
-      vital: true,
-    },
-    { name: 'FENCE_ENABLE', good: (on) => on === 1, risk: 'the geofence is off', wanted: '1' },
-    {
-      name: 'MIS_RESTART',
-      good: (restart) => restart === 0,
-      risk: 'resuming would start the mission over',
-      wanted: '0',
-    },
-    {
-      name: 'FS_GCS_ENABLE',
-      good: (action) => action > 0,
-      risk: 'nothing happens when the ground link is lost',
-      wanted: '1',
-    },
-  ],
-  PX4: [
-    {
-      name: 'COM_OF_LOSS_T',
-      good: (seconds) => seconds >= 0 && seconds <= 3,
-      risk: 'the drone would fly on for too long if this process were killed',
-      wanted: '1, or at most 3',
-      vital: true,
-    },
-    {
-      name: 'COM_OBL_RC_ACT',
-      good: (action) => action === 3 || action === 5,
-      risk: 'if this process were killed, the drone would obey unattended sticks or come down',
-      wanted: '5 (Hold) or 3 (Return)',
-      vital: true,
-    },
-    {
-      name: 'COM_RC_OVERRIDE',
-      good: (bits) => (bits & 2) !== 0,
-      risk: 'the sticks do not override Offboard',
-      wanted: '3',
-      optional: true,
-    },
-    {
-      name: 'MAN_OVERRIDE_SPD',
-      good: (speed) => speed > 0,
-      risk: 'the sticks do not override Offboard',
-      wanted: 'a value above 0',
-      optional: true,
-    },
-    { name: 'GF_ACTION', good: (action) => action > 1, risk: 'the geofence is off', wanted: '2' },
-  ],
-};
+  constructor(
+    private readonly link: Link,
+    private readonly clock: Clock,
+    isAutopilot: (sender: Sender) => boolean,
+  ) {
+    link.on(common.ParamValue, ({ paramId, paramType, paramValue }, sender, payload) => {
+      if (!isAutopilot(sender) || !this.#rules.some(({ name }) => name === paramId)) return;
+      // PX4 puts an integer's bytes in the float; ArduPilot converts it.
+      const bytewise = this.#autopilot === PX4 && paramType === common.MavParamType.INT32;
+      this.#values.set(paramId, bytewise ? payload.readInt32LE(0) : paramValue);
+    });
+  }
 
-export function parameterNames(autopilot: Autopilot): string[] {
-  return RULES[autopilot.name].map(({ name }) => name);
-}
+  get checks(): Check[] {
+    return this.#rules.flatMap((rule) => judge(rule, this.#values.get(rule.name)) ?? []);
+  }
 
-/** Judges the parameters that decide what the autopilot does when this process cannot act. */
-export function judgeParameters(autopilot: Autopilot, values: Map<string, number>): Check[] {
-  return RULES[autopilot.name].flatMap((rule): Check[] => {
-    const { name: topic, risk, wanted } = rule;
-    const status = rule.vital ? 'fault' : 'warning';
-    const value = values.get(topic);
-    if (value === undefined) {
-      const fix = 'Check that the link carries messages both ways.';
-      return rule.optional ? [] : [{ topic, status, detail: 'could not be read', fix }];
+  get(name: string): number | undefined {
+    return this.#values.get(name);
+  }
+
+  /** `mount` is the number of the camera's gimbal. Without an autopilot, all is forgotten. */
+  tick(autopilot: Autopilot | undefined, mount: number | undefined): void {
+    if (autopilot !== this.#autopilot)
+      for (const known of [this.#values, this.#asked]) known.clear();
+    if (autopilot !== this.#autopilot || mount !== this.#mount) {
+      [this.#autopilot, this.#mount] = [autopilot, mount];
+      this.#rules = autopilot ? rulesFor(autopilot, mount) : [];
     }
-    const shown = `is ${Number(value.toPrecision(6))}`;
-    return rule.good(value)
-      ? [{ topic, status: 'ok', detail: shown }]
-      : [{ topic, status, detail: `${shown}: ${risk}`, fix: `Set it to ${wanted}.` }];
-  });
+    for (const { name } of this.#rules.filter((rule) => this.#isDue(rule)).slice(0, MOST_A_TICK)) {
+      const count = (this.#asked.get(name)?.count ?? 0) + 1;
+      this.#asked.set(name, { time: this.clock.now(), count });
+      this.link.send(COMPONENT.companion, common.ParamRequestRead, {
+        targetSystem: this.link.system,
+        targetComponent: COMPONENT.autopilot,
+        paramIndex: -1,
+        paramId: name,
+      });
+    }
+  }
+
+  #isDue(rule: Rule): boolean {
+    const { time = -Infinity, count = 0 } = this.#asked.get(rule.name) ?? {};
+    const value = this.#values.get(rule.name);
+    const soon = judge(rule, value)?.status === 'fault' || (value === undefined && count < TRIES);
+    return this.clock.now() - time >= (soon ? ASK_SOON : ASK_AGAIN);
+  }
 }

@@ -31,14 +31,22 @@ export class Signing {
     this.#advanceTo(Math.max(Date.now() - MavLinkProtocolV2.SIGNATURE_START_TIME, 0) * 100);
   }
 
-  /** The key file holds 64 hexadecimal digits, or a passphrase whose SHA-256 is the key. */
-  static async open(keyFile: string, timeFile: string, clock: Clock): Promise<Signing> {
+  /**
+   * The key file holds 64 hexadecimal digits, or a passphrase whose SHA-256 is the key. With
+   * `onError`, a time that cannot be saved is reported and not thrown.
+   */
+  static async open(
+    keyFile: string,
+    timeFile: string,
+    clock: Clock,
+    onError?: (error: unknown) => void,
+  ): Promise<Signing> {
     const text = await readSecret(keyFile, 'signing key');
     const isHex = /^[\da-f]{64}$/i.test(text);
     const key = isHex ? Buffer.from(text, 'hex') : MavLinkPacketSignature.key(text);
     const signing = new Signing(key, clock, timeFile);
     signing.#advanceTo(Number(await readFile(timeFile, 'utf8').catch(() => 0)) || 0);
-    await signing.save();
+    await signing.save().catch(onError);
     return signing;
   }
 
@@ -54,16 +62,19 @@ export class Signing {
     return signed;
   }
 
-  accepts(packet: Buffer, system: number, component: number): boolean {
+  /** `behind` is a true signature from a new sender whose time is over a minute old. */
+  judge(packet: Buffer, system: number, component: number): 'good' | 'bad' | 'behind' {
     const signature = new MavLinkPacketSignature(packet);
     const expected = Buffer.from(signature.calculate(this.#key), 'hex');
-    if (!timingSafeEqual(expected, packet.subarray(-expected.length))) return false;
+    if (!timingSafeEqual(expected, packet.subarray(-expected.length))) return 'bad';
     const stream = `${system} ${component} ${signature.linkId}`;
     const { timestamp } = signature;
-    if (timestamp <= (this.#streams.get(stream) ?? this.#now - OLDEST_NEW_STREAM)) return false;
+    const last = this.#streams.get(stream);
+    if (last === undefined && timestamp <= this.#now - OLDEST_NEW_STREAM) return 'behind';
+    if (last !== undefined && timestamp <= last) return 'bad';
     this.#streams.set(stream, timestamp);
     this.#advanceTo(timestamp);
-    return true;
+    return 'good';
   }
 
   get #now(): number {

@@ -1,4 +1,5 @@
 import { common } from 'node-mavlink';
+import { clamp } from '../../support/box.js';
 import type { Clock } from '../clock.js';
 import { type Config, fieldOfView } from '../config.js';
 import type { Fence } from '../control/fence.js';
@@ -22,6 +23,8 @@ import { COMPONENT, type Link, type Sender } from './link.js';
 
 /** Seconds after which a measurement is stale. */
 const LIFE = 0.25;
+/** A gimbal that reports slowly is given two of its intervals, up to this. */
+const LONGEST_GIMBAL_LIFE = 0.5;
 const USUAL_RADIUS = 200;
 /** An autopilot without a satellite fix reports a date before this, in milliseconds. */
 const EARLIEST_UTC = Date.UTC(2020, 0);
@@ -36,8 +39,11 @@ export class Telemetry {
   origin?: Place;
   /** Home's height above sea level. */
   groundAltitude = NaN;
+  /** When the drone's attitude last came. */
+  attitudeHeard = -Infinity;
   #home?: Place;
   #utcOffset?: number;
+  #gimbalHeard = -Infinity;
   readonly #attitude = new Timeline(LIFE, betweenRotations);
   readonly #gimbal = new Timeline(LIFE, betweenRotations);
   readonly #motion = new Timeline<Required<Pose>['motion']>(LIFE, (from, to, share) => ({
@@ -55,6 +61,7 @@ export class Telemetry {
     this.setFieldOfView(config.camera.fieldOfView);
     link.on(common.Attitude, ({ yaw, pitch, roll }, sender) => {
       if (!isAutopilot(sender) || !Number.isFinite(yaw + pitch + roll)) return;
+      this.attitudeHeard = clock.now();
       this.#attitude.add(clock.now(), rotation(yaw, pitch, roll));
     });
     link.on(common.GlobalPositionInt, ({ lat, lon, alt, relativeAlt, vx, vy, vz }, sender) => {
@@ -73,9 +80,6 @@ export class Telemetry {
       const utc = Number(timeUnixUsec) / 1000;
       const plausible = utc > EARLIEST_UTC && utc < LATEST_UTC;
       if (isAutopilot(sender) && plausible) this.#utcOffset = utc - clock.now() * 1000;
-    });
-    link.on(common.GimbalDeviceAttitudeStatus, ({ q: [w, x, y, z], flags }, { system }) => {
-      if (system === link.system) this.#hearGimbal([w, x, y, z], flags);
     });
     link.on(common.CameraFovStatus, ({ hfov }, { system, component }) => {
       const aboard = system === link.system && component !== COMPONENT.companion;
@@ -105,6 +109,10 @@ export class Telemetry {
     return this.#zoom.at(time) ?? this.config.camera.fieldOfView;
   }
 
+  attitudeAt(time: number): Rotation | undefined {
+    return this.#attitude.at(time);
+  }
+
   motionAt(time: number): Pose['motion'] {
     return this.#motion.at(time);
   }
@@ -119,14 +127,20 @@ export class Telemetry {
     return camera && { time, heading: headingOf(body), camera, motion: this.motionAt(time) };
   }
 
-  #hearGimbal(turn: Rotation, flags: number): void {
+  /** `joints` is for a mount that reports its servos' angles, whatever its flags say. */
+  hearGimbal(turn: Rotation, flags: number, joints: boolean): void {
     const now = this.clock.now();
     const body = this.#attitude.at(now);
-    if (!body || !(Math.abs(Math.hypot(...turn) - 1) < 0.05)) return;
+    if (!body) return;
+    const interval = now - this.#gimbalHeard;
+    const life =
+      interval > LONGEST_GIMBAL_LIFE ? LIFE : clamp(2.25 * interval, LIFE, LONGEST_GIMBAL_LIFE);
+    this.#gimbalHeard = now;
     // Older gimbals set neither frame flag, and measure from north exactly when yaw is locked.
     const fromNorth =
       flags & YAW_IN_EARTH_FRAME || (flags & YAW_LOCK && !(flags & YAW_IN_VEHICLE_FRAME));
-    this.#gimbal.add(now, fromNorth ? turn : compose(rotation(headingOf(body)), turn));
+    const base = joints ? body : rotation(fromNorth ? 0 : headingOf(body));
+    this.#gimbal.add(now, compose(base, turn), life);
   }
 }
 

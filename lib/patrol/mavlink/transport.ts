@@ -7,8 +7,11 @@ import { ReadStream } from 'node:tty';
 import { promisify } from 'node:util';
 import { KestrelError, messageOf } from '../../support/errors.js';
 
-/** Takes the bytes of one stream, or of one datagram. True if they held a good packet. */
-export type Reader = (bytes: Buffer) => boolean;
+/**
+ * Takes the bytes of one stream, or of one datagram. True if they held a good packet. `answer`
+ * reaches a sender that `send` does not yet.
+ */
+export type Reader = (bytes: Buffer, answer?: (bytes: Buffer) => void) => boolean;
 
 /** Carries bytes. What cannot be sent at once is dropped, since a late command is a wrong one. */
 export interface Transport {
@@ -88,7 +91,8 @@ export async function openUdp(
     close: () => new Promise((resolve) => setImmediate(() => socket.close(resolve))),
   };
   socket.on('message', (bytes, from) => {
-    if (!transport.newReader?.()(bytes)) return;
+    const answer = (reply: Buffer) => socket.send(reply, from.port, from.address);
+    if (!transport.newReader?.()(bytes, listen ? answer : undefined)) return;
     const name = `${from.address} ${from.port}`;
     peers.delete(name);
     peers.set(name, from);

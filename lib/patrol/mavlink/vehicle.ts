@@ -2,88 +2,124 @@ import { common, minimal } from 'node-mavlink';
 import type { Clock } from '../clock.js';
 import type { Config } from '../config.js';
 import type { Command } from '../control/follow.js';
-import { type Autopilot, autopilotOf, type Mode, PX4 } from './autopilots.js';
+import { ARDUPILOT, autopilotOf, type Mode, PX4 } from './autopilots.js';
 import { Commands } from './commands.js';
+import { MOST_MOUNTS } from './gimbal-finder.js';
 import { Gimbal } from './gimbal.js';
+import { describeMode, type Heartbeat } from './heartbeat.js';
 import { COMPONENT, type Fields, type Link, type Sender } from './link.js';
-import { type Check, judgeParameters, parameterNames } from './parameters.js';
+import { Parameters } from './parameters.js';
+import { Radio } from './radio.js';
 import { Telemetry } from './telemetry.js';
 
-/** What the autopilot's latest heartbeat said. */
-export interface Heartbeat {
-  /** Absent for anything but a PX4 or ArduPilot multicopter. */
-  autopilot?: Autopilot;
-  customMode: number;
-  /** Absent in any other mode, which is the pilot's or a failsafe's. */
-  mode?: Mode;
-  modeName: string;
-  armed: boolean;
-  failsafe: boolean;
-}
-
+/** Seconds without a heartbeat after which the link is lost. */
 const LINK_TIMEOUT = 4;
-/** Seconds between requests: while something is missing, and to notice changed parameters. */
+/** Seconds without a heartbeat or an attitude after which the autopilot is silent. */
+const SILENCE = 1;
+/** Seconds in which every autopilot on the link sends a heartbeat. */
+const ROLL_CALL = 1.1;
+/** Seconds for which a mode is trusted. PX4 sends `CURRENT_MODE` at each change, and at 2 Hz. */
+const MODE_LIFE = { heartbeat: 0.25, currentMode: 0.6 };
+/** Seconds between requests for streams: while something is missing, and otherwise. */
 const [ASK_SOON, ASK_AGAIN] = [1, 15];
 /** Ignore position, acceleration and yaw. */
 const VELOCITY_AND_YAW_RATE = 0x05c7;
 const { DO_SET_MODE, REQUEST_MESSAGE, SET_MESSAGE_INTERVAL } = common.MavCmd;
-
-/** Messages a second. A quick heartbeat shows a pilot's change of mode sooner. */
-const STREAMS = [
-  [minimal.Heartbeat, 10],
-  [common.Attitude, 25],
-  [common.GlobalPositionInt, 20],
-  [common.SystemTime, 1],
-] as const;
+const { LANDING, ON_GROUND } = common.MavLandedState;
 
 /** The autopilot, as its companion computer sees it. */
 export class Vehicle {
   readonly telemetry: Telemetry;
+  readonly parameters: Parameters;
+  readonly radio: Radio;
   readonly gimbal?: Gimbal;
   /** Absent while the link is lost. */
   heartbeat?: Heartbeat;
-  /** Called after each heartbeat, and when the link is lost. */
-  onHeartbeat?: (before?: Heartbeat) => void;
+  /** The one that is configured, or else the first heard. */
+  system?: number;
+  /** Other autopilots, which only count if none is configured. */
+  others: number[] = [];
+  /** Called after each report of the mode, and when the link is lost. */
+  onHeartbeat?: () => void;
+  onModeRefused?: (why: string) => void;
   readonly #commands: Commands;
-  readonly #parameters = new Map<string, number>();
-  #system?: number;
+  #landing = false;
+  #firstHeard = Infinity;
   #heard = -Infinity;
   #asked = -Infinity;
+  /** The gimbal that was known at the last request for streams. */
+  #askedOf?: number;
   #beat = -Infinity;
 
   constructor(
     private readonly link: Link,
     private readonly clock: Clock,
-    config: Config,
+    private readonly config: Config,
     mayCommand: boolean,
   ) {
-    this.#system = config.mavlink.system;
-    link.system = this.#system ?? link.system;
-    const isAutopilot = ({ system, component }: Sender) =>
-      system === this.#system && component === COMPONENT.autopilot;
-    this.#commands = new Commands(link, clock);
-    this.telemetry = new Telemetry(link, clock, config, isAutopilot);
-    if (config.camera.mount === 'gimbal')
-      this.gimbal = new Gimbal(link, this.#commands, mayCommand);
+    this.system = config.mavlink.system;
+    link.system = this.system ?? link.system;
+    const isAboard = ({ system }: Sender) => system === this.system;
+    const isAutopilot = (sender: Sender) =>
+      isAboard(sender) && sender.component === COMPONENT.autopilot;
+    const commands = (this.#commands = new Commands(link, clock));
+    const telemetry = (this.telemetry = new Telemetry(link, clock, config, isAutopilot));
+    const parameters = (this.parameters = new Parameters(link, clock, isAutopilot));
+    const radio = (this.radio = new Radio(link, clock, config.follow.consentChannel, isAutopilot));
+    if (config.camera.mount === 'gimbal') {
+      const carrier = { link, clock, commands, telemetry, parameters, radio, isAboard };
+      this.gimbal = new Gimbal(carrier, config.camera.gimbal, mayCommand);
+    }
+    commands.onRefused.set(DO_SET_MODE, (why) => this.onModeRefused?.(why));
 
-    link.on(minimal.Heartbeat, (message, sender) => {
+    link.on(minimal.Heartbeat, (message, { system, component }) => {
       if (message.autopilot === minimal.MavAutopilot.INVALID) return;
-      if (sender.component === COMPONENT.autopilot) link.system = this.#system ??= sender.system;
-      if (isAutopilot(sender)) this.#hear(message);
+      if (component !== COMPONENT.autopilot) return;
+      link.system = this.system ??= system;
+      if (system === this.system) this.#hear(message);
+      else if (!config.mavlink.system) this.others = [...new Set([...this.others, system])];
     });
-    link.on(common.ParamValue, ({ paramId, paramType, paramValue }, sender, payload) => {
-      const autopilot = this.heartbeat?.autopilot;
-      if (!isAutopilot(sender) || !autopilot || !parameterNames(autopilot).includes(paramId))
-        return;
-      // PX4 puts an integer's bytes in the float; ArduPilot converts it.
-      const bytewise = autopilot === PX4 && paramType === common.MavParamType.INT32;
-      this.#parameters.set(paramId, bytewise ? payload.readInt32LE(0) : paramValue);
+    link.on(common.CurrentMode, ({ customMode }, sender) => {
+      const { heartbeat } = this;
+      if (!isAutopilot(sender) || heartbeat?.autopilot !== PX4) return;
+      const freshUntil = clock.now() + MODE_LIFE.currentMode;
+      this.#change({ ...heartbeat, ...describeMode(PX4, customMode), freshUntil });
+    });
+    link.on(common.ExtendedSysState, ({ landedState }, sender) => {
+      if (isAutopilot(sender)) this.#landing = landedState === LANDING || landedState === ON_GROUND;
     });
   }
 
-  get parameterChecks(): Check[] {
-    const autopilot = this.heartbeat?.autopilot;
-    return autopilot ? judgeParameters(autopilot, this.#parameters) : [];
+  /** Why it is not known which autopilot to command. */
+  get conflict(): string | undefined {
+    if (this.others.length === 0) return undefined;
+    const all = [this.link.system, ...this.others].sort((a, b) => a - b).join(' and ');
+    return `autopilots with the system ids ${all} are on the link: set mavlink.system`;
+  }
+
+  /** Whether a second autopilot would have been heard by now, or would not matter. */
+  get listened(): boolean {
+    return Boolean(this.config.mavlink.system) || this.clock.now() - this.#firstHeard >= ROLL_CALL;
+  }
+
+  get silent(): boolean {
+    const now = this.clock.now();
+    return now - Math.max(this.#heard, this.telemetry.attitudeHeard) > SILENCE;
+  }
+
+  /** Why the camera's direction is not known. */
+  get blindness(): string | undefined {
+    const [now, { gimbal, telemetry }] = [this.clock.now(), this];
+    if (gimbal && !gimbal.finder.manager) return 'no gimbal manager answers';
+    if (telemetry.poseAt(now)) return undefined;
+    if (!telemetry.attitudeAt(now)) return "the drone's attitude is stale";
+    const hint = ': a MAVLink gimbal needs MAV_n_FORWARD on, and MNT_MODE_OUT = 2';
+    return `the gimbal's attitude is stale${this.heartbeat?.autopilot === PX4 ? hint : ''}`;
+  }
+
+  get warnings(): string[] {
+    const { conflict, gimbal } = this;
+    return [conflict, gimbal?.finder.warning, gimbal?.fault].flatMap((text) => text ?? []);
   }
 
   tick(): void {
@@ -92,11 +128,9 @@ export class Vehicle {
       this.#beat = now;
       this.link.beat(COMPONENT.companion, minimal.MavType.ONBOARD_CONTROLLER);
     }
-    if (this.heartbeat && now - this.#heard > LINK_TIMEOUT) {
-      this.#parameters.clear();
-      this.#change(undefined);
-    }
+    if (this.heartbeat && now - this.#heard > LINK_TIMEOUT) this.#change(undefined);
     this.#commands.tick();
+    this.parameters.tick(this.heartbeat?.autopilot, this.gimbal?.mount);
     if (this.heartbeat && now - this.#asked >= ASK_SOON) this.#ask(now, this.heartbeat);
   }
 
@@ -114,67 +148,59 @@ export class Vehicle {
     });
   }
 
+  /** Asks once. Whether to ask again depends on what is heard next. */
   requestMode(mode: Mode): void {
-    const autopilot = this.heartbeat?.autopilot;
+    const { autopilot, mode: present } = this.heartbeat ?? {};
     if (!autopilot) return;
-    this.#commands.send(DO_SET_MODE, [1, ...autopilot.modeParams(autopilot.modes[mode])]);
-  }
-
-  /** Stops repeating a request for a mode. */
-  withdrawMode(): void {
-    this.#commands.cancel(DO_SET_MODE);
+    if (autopilot === ARDUPILOT && present === 'mission') this.gimbal?.steady();
+    this.#commands.sendOnce(DO_SET_MODE, [1, ...autopilot.modeParams(autopilot.modes[mode])]);
   }
 
   #hear(message: Fields<minimal.Heartbeat>): void {
     const { customMode, baseMode, systemStatus } = message;
-    const autopilot = autopilotOf(message);
-    const modes = Object.entries(autopilot?.modes ?? {}) as [Mode, number][];
-    this.#heard = this.clock.now();
+    const [autopilot, now] = [autopilotOf(message), this.clock.now()];
+    this.#heard = now;
+    this.#firstHeard = Math.min(this.#firstHeard, now);
     this.#change({
       autopilot,
-      customMode,
-      mode: modes.find(([, number]) => number === customMode)?.[0],
-      modeName: autopilot?.modeName(customMode) ?? `mode ${customMode}`,
+      ...describeMode(autopilot, customMode),
       armed: (baseMode & minimal.MavModeFlag.SAFETY_ARMED) !== 0,
       failsafe: systemStatus >= minimal.MavState.CRITICAL,
+      freshUntil: Math.max(now + MODE_LIFE.heartbeat, this.heartbeat?.freshUntil ?? 0),
     });
   }
 
-  #change(heartbeat: Heartbeat | undefined): void {
-    const before = this.heartbeat;
-    this.heartbeat = heartbeat;
-    if (heartbeat?.customMode !== before?.customMode) this.withdrawMode();
+  #change(heartbeat: Omit<Heartbeat, 'landing'> | undefined): void {
     // Home moves to where the drone is armed.
-    if (heartbeat?.armed !== before?.armed) this.#asked = -Infinity;
-    this.onHeartbeat?.(before);
+    if (heartbeat?.armed !== this.heartbeat?.armed) this.#asked = -Infinity;
+    this.heartbeat = heartbeat && { ...heartbeat, landing: this.#landing };
+    this.onHeartbeat?.();
   }
 
   #ask(now: number, { autopilot }: Heartbeat): void {
-    const complete =
-      this.telemetry.poseAt(now)?.motion &&
-      this.telemetry.fence &&
-      this.gimbal?.found !== false &&
-      this.parameterChecks.every(({ status }) => status !== 'fault');
-    if (complete && now - this.#asked < ASK_AGAIN) return;
-    this.#asked = now;
-    const gimbalStreams = [
-      [common.GimbalDeviceAttitudeStatus, 25],
-      [common.GimbalManagerStatus, 2],
-    ] as const;
-    for (const [{ MSG_ID }, rate] of [...STREAMS, ...(this.gimbal ? gimbalStreams : [])]) {
-      this.#commands.sendOnce(SET_MESSAGE_INTERVAL, [MSG_ID, 1e6 / rate]);
-    }
+    const { telemetry, gimbal } = this;
+    const manager = gimbal?.finder.manager;
+    const complete = !this.blindness && telemetry.motionAt(now) && telemetry.fence;
+    if (complete && now - this.#asked < ASK_AGAIN && this.#askedOf === manager?.device) return;
+    [this.#asked, this.#askedOf] = [now, manager?.device];
+    const stream = ({ MSG_ID }: { MSG_ID: number }, rate: number, from?: number) =>
+      this.#commands.sendOnce(SET_MESSAGE_INTERVAL, [MSG_ID, 1e6 / rate], from);
+    // A takeover must be heard of soon, and PX4 refuses to quicken its heartbeat.
+    stream(autopilot === PX4 ? common.CurrentMode : minimal.Heartbeat, 10);
+    stream(common.Attitude, 25);
+    stream(common.GlobalPositionInt, 20);
+    stream(common.ExtendedSysState, 5);
+    stream(common.SystemTime, 1);
+    if (gimbal || this.config.follow.consentChannel) stream(common.RcChannels, 10);
     this.#commands.sendOnce(REQUEST_MESSAGE, [common.HomePosition.MSG_ID]);
-    if (this.gimbal?.found === false) {
+    if (!gimbal) return;
+    stream(common.GimbalManagerStatus, 2);
+    stream(common.GimbalDeviceAttitudeStatus, 25);
+    // PX4 only forwards what a MAVLink gimbal sends of its own accord.
+    if (manager && manager.device > MOST_MOUNTS) {
+      stream(common.GimbalDeviceAttitudeStatus, 25, manager.device);
+    }
+    if (!manager)
       this.#commands.sendOnce(REQUEST_MESSAGE, [common.GimbalManagerInformation.MSG_ID], 0);
-    }
-    for (const paramId of autopilot ? parameterNames(autopilot) : []) {
-      this.link.send(COMPONENT.companion, common.ParamRequestRead, {
-        targetSystem: this.link.system,
-        targetComponent: COMPONENT.autopilot,
-        paramIndex: -1,
-        paramId,
-      });
-    }
   }
 }

@@ -28,7 +28,7 @@ export class Copter {
   /** What the autopilot asks of the airframe and of the gimbal. */
   demand: Command = STILL;
   readonly gimbal: { pitch: number; yaw: number; pitchRate: number; yawRate: number };
-  #yawRate = 0;
+  yawRate = 0;
   #thrust = ZERO;
   /** The drag that the controller has learned to cancel, so that only gusts push it off. */
   #expectedDrag = ZERO;
@@ -69,8 +69,8 @@ export class Copter {
     this.#thrust = ease(this.#thrust, thrust, LAG.thrust);
     this.velocity = add(this.velocity, add(this.#thrust, drag), seconds);
     this.position = add(this.position, this.velocity, seconds);
-    this.#yawRate += ((demand.yawRate - this.#yawRate) * seconds) / LAG.yaw;
-    this.heading = wrap(this.heading + this.#yawRate * seconds);
+    this.yawRate += ((demand.yawRate - this.yawRate) * seconds) / LAG.yaw;
+    this.heading = wrap(this.heading + this.yawRate * seconds);
     if (this.mount.mount === 'fixed') return;
     gimbal.pitchRate += ((demand.gimbal.pitchRate - gimbal.pitchRate) * seconds) / LAG.gimbal;
     gimbal.yawRate += ((demand.gimbal.yawRate - gimbal.yawRate) * seconds) / LAG.gimbal;

@@ -29,10 +29,10 @@ const JACKETS: Colour[] = [
   [140, 64, 160],
 ];
 
-const along = (heading: number): Vector => [Math.cos(heading), Math.sin(heading), 0];
+export const along = (heading: number): Vector => [Math.cos(heading), Math.sin(heading), 0];
 
 /** With a model, a lookalike: a jacket of much the same colour, and the rest its own. */
-function dress(random: Random, model?: Outfit): Outfit {
+export function dress(random: Random, model?: Outfit): Outfit {
   const near = ([red, green, blue]: Colour, spread: number): Colour => {
     const vary = (value: number) => clamp(value + random.between(-spread, spread), 0, 255);
     return [vary(red), vary(green), vary(blue)];

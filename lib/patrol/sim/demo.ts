@@ -5,11 +5,14 @@ import { systemClock } from '../clock.js';
 import type { TrackerMaker } from '../lookout.js';
 import { openUdp } from '../mavlink/transport.js';
 import type { Patrol } from '../patrol.js';
-import { runService } from '../service.js';
+import { runService, type ServiceOptions } from '../service.js';
 import { Operator } from './operator.js';
 import { FRAME_RATE, Simulation, type SimulationOptions } from './simulation.js';
 
-export interface DemoOptions extends Omit<SimulationOptions, 'config'> {
+export interface DemoOptions
+  extends
+    Pick<SimulationOptions, 'seed' | 'autopilot' | 'night'>,
+    Pick<ServiceOptions, 'addressFile' | 'say'> {
   engine: TrackerMaker;
   mount?: 'gimbal' | 'fixed';
   /** The console's. */
@@ -18,16 +21,16 @@ export interface DemoOptions extends Omit<SimulationOptions, 'config'> {
   manual?: boolean;
   /** Simulated seconds after which it ends. */
   seconds?: number;
-  say(line: string): void;
 }
 
 /** The service against a simulated drone on loopback. A slow tracker slows the world down. */
 export async function runDemo(options: DemoOptions, signal: AbortSignal): Promise<void> {
-  const { engine, mount, port, manual, seconds = Infinity, say } = options;
+  const { engine, mount, port, manual, seconds = Infinity, addressFile, say } = options;
   const radio = await openUdp('127.0.0.1', 0, true);
   try {
     const simulation = new Simulation(radio, {
       ...options,
+      strollers: manual,
       config: {
         mavlink: { url: `udp://127.0.0.1:${radio.port}` },
         camera: { mount },
@@ -51,7 +54,11 @@ export async function runDemo(options: DemoOptions, signal: AbortSignal): Promis
         await sleep(Math.max(due - systemClock.now(), 0) * 1000, undefined, { signal: ended });
       }
     }
-    await runService({ engine, config, clock, allowMotion: true, say }, frames, signal);
+    await runService(
+      { engine, config, clock, allowMotion: true, addressFile, say },
+      frames,
+      signal,
+    );
   } finally {
     await radio.close();
   }

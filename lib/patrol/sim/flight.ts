@@ -1,7 +1,7 @@
 import { centreOf } from '../../support/box.js';
 import type { TrackerMaker } from '../lookout.js';
 import { Patrol } from '../patrol.js';
-import { isOnTarget, Operator } from './operator.js';
+import { isOnTarget, Operator, PLAIN_VIEW } from './operator.js';
 import { FRAME_RATE, PICTURE, Simulation, type SimulationOptions } from './simulation.js';
 import { wire } from './wire.js';
 import type { Moment } from './world.js';
@@ -19,12 +19,14 @@ export interface FlightReport {
   following: number;
   /** How many times following began. */
   starts: number;
+  /** How many times the operator chose among alternatives. */
+  choices: number;
+  /** How many times consent was given after the first. Renewing one that stands does not count. */
+  freshConsents: number;
 }
 
 /** The end is not judged within these seconds of cover: time to find the target, and to consent. */
 const GRACE = 3;
-/** With less than this share showing, the target counts as under cover. */
-const PLAIN_VIEW = 0.9;
 
 /** The longest run of frames for which something held, in seconds. */
 function longest(frames: boolean[]): number {
@@ -50,8 +52,11 @@ export async function fly(
   const patrol = new Patrol({ engine, transport, config, clock, allowMotion: true });
   const operator = new Operator(patrol);
   const log: { centred: boolean; following: boolean; wrong: boolean }[] = [];
-  let [starts, endedRight, coveredAt] = [0, false, -Infinity];
-  patrol.on('event', ({ type }) => (starts += Number(type === 'following')));
+  let [starts, consents, endedRight, coveredAt] = [0, 0, false, -Infinity];
+  patrol.on('event', ({ type, detail }) => {
+    if (type === 'following') starts++;
+    if (type === 'consent' && detail?.startsWith('given')) consents++;
+  });
 
   function score(moment: Moment): void {
     const { target, phase } = patrol.state;
@@ -85,5 +90,7 @@ export async function fly(
     centred: share('centred'),
     following: share('following'),
     starts,
+    choices: operator.choices,
+    freshConsents: Math.max(consents - 1, 0),
   };
 }

@@ -2,6 +2,7 @@ import { type Config, type ConfigInput, parseConfig } from '../config.js';
 import type { Vector } from '../control/geometry.js';
 import { ARDUPILOT, PX4 } from '../mavlink/autopilots.js';
 import { Link } from '../mavlink/link.js';
+import { Signing } from '../mavlink/signing.js';
 import type { Transport } from '../mavlink/transport.js';
 import { SimulatedAutopilot } from './autopilot.js';
 import { DroneView } from './camera.js';
@@ -14,6 +15,10 @@ export interface SimulationOptions {
   seed?: number;
   autopilot?: 'ardupilot' | 'px4';
   night?: boolean;
+  /** Fills the land with more people, so that someone is always in view. */
+  strollers?: boolean;
+  /** The autopilot's signing key. */
+  key?: Uint8Array;
   /** The service's configuration. The simulated camera is built to match it. */
   config?: ConfigInput;
 }
@@ -46,15 +51,17 @@ export class Simulation {
 
   constructor(
     transport: Transport,
-    { seed = 1, autopilot, night = false, config }: SimulationOptions = {},
+    { seed = 1, autopilot, night = false, strollers, key, config }: SimulationOptions = {},
   ) {
     this.config = parseConfig({ ...config, camera: { latency: DELAY, ...config?.camera } });
     this.fieldOfView = this.config.camera.fieldOfView;
-    this.#world = new World(seed, night);
+    this.#world = new World(seed, night, strollers);
     this.copter = new Copter(START, Math.PI / 2, this.config.camera);
     const kind = autopilot === 'px4' ? PX4 : ARDUPILOT;
+    // Once ArduPilot is armed, only signed packets move its signing time on.
+    const signingClock = kind === PX4 ? this.clock : new SimulatedClock();
     this.autopilot = new SimulatedAutopilot(
-      new Link(transport),
+      new Link(transport, key && new Signing(key, signingClock)),
       this.clock,
       kind,
       this.copter,
@@ -72,7 +79,7 @@ export class Simulation {
     for (;;) {
       await clock.advance(1 / FRAME_RATE);
       const view = new DroneView({ ...PICTURE, fieldOfView }, copter.position, copter.camera);
-      this.#exposed.push(this.#world.look(clock.now(), view));
+      this.#exposed.push(this.#world.look(clock.now(), view, copter.position));
       const age = clock.now() - this.#exposed[0].time;
       if (age > this.config.camera.latency - 0.5 / FRAME_RATE) return this.#exposed.splice(0, 1)[0];
     }

@@ -1,5 +1,5 @@
 import type { PlainFrame } from '../../runtime/index.js';
-import type { Box } from '../../support/box.js';
+import { type Box, overlap } from '../../support/box.js';
 import { Random } from '../../support/random.js';
 import type { Vector } from '../control/geometry.js';
 import { type DroneView, LAND_ORIGIN, onLand } from './camera.js';
@@ -9,6 +9,7 @@ import { drawLand } from './scene/land.js';
 import { shoot } from './scene/view.js';
 import { Walker } from './scene/walker.js';
 import { Sensor } from './sensor.js';
+import { strollersNear } from './strollers.js';
 
 /** What the camera faced at one moment. Pixels are drawn only if they are asked for. */
 export interface Moment {
@@ -18,6 +19,8 @@ export interface Moment {
   position: Vector;
   /** The share of the box that is in the picture and not under leaves. */
   visible(): number;
+  /** The boxes of all who show by half or more. */
+  people(): Box[];
   render(): PlainFrame;
 }
 
@@ -35,6 +38,7 @@ export class World {
   constructor(
     private readonly seed: number,
     night: boolean,
+    private readonly strollers = false,
   ) {
     const random = new Random(seed + 1e6);
     this.#crowd = new Crowd(seed);
@@ -48,7 +52,8 @@ export class World {
     return [speed * Math.cos(bearing), speed * Math.sin(bearing), 0.4 * Math.sin(time / 0.9)];
   }
 
-  look(time: number, view: DroneView): Moment {
+  /** `drone` is where the camera is. */
+  look(time: number, view: DroneView, drone: Vector): Moment {
     const walkerOf = ({ outfit, position, heading, walked }: Person) => {
       const [feet, facing] = [onLand(position), { x: Math.sin(heading), y: -Math.cos(heading) }];
       return view.zoomAt(feet) > 0
@@ -57,14 +62,26 @@ export class World {
     };
     const person = this.#crowd.target(time);
     const target = walkerOf(person);
+    const others = () => [
+      ...this.#crowd.others(time).flatMap(walkerOf),
+      ...(this.strollers ? strollersNear(drone, time, this.seed) : [])
+        .flatMap(walkerOf)
+        .filter(
+          ({ box }) => overlap(box, { x: 0, y: 0, width: view.width, height: view.height }) > 0,
+        ),
+    ];
     return {
       time,
       box: target.at(0)?.box,
       position: person.position,
       visible: () => target.at(0)?.visibleOn(this.#land) ?? 0,
+      people: () =>
+        [...target, ...others()]
+          .filter((each) => each.visibleOn(this.#land) > 0.5)
+          .map(({ box }) => box),
       render: () => {
         const rgb = shoot(view, this.#land);
-        const walkers = [...target, ...this.#crowd.others(time).flatMap(walkerOf)];
+        const walkers = [...target, ...others()];
         walkers.sort((a, b) => a.box.y + a.box.height - b.box.y - b.box.height);
         for (const walker of walkers) walker.draw(rgb, this.#land);
         return { ...this.#sensor.expose(rgb, time), width: view.width, height: view.height, time };
