@@ -1,15 +1,20 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { systemClock } from '../clock.js';
 import type { Patrol, View } from '../patrol.js';
 import { toJpeg } from '../picture.js';
 import type { PatrolEvent } from '../state.js';
+import type { ConsoleState, Path, PictureLabel } from './protocol.js';
 
-export interface Picture {
-  jpeg: Buffer;
-  /** Counts the pictures. */
+/** A view, with the time of its exposure by `systemClock`. */
+interface DatedView extends View {
+  exposed: number;
   serial: number;
-  /** What goes with it: the frame's id and size, and the result in that very frame. */
-  label: object;
+}
+
+interface Encoded {
+  jpeg: Buffer;
+  view: DatedView;
 }
 
 const MOST_PICTURES_A_SECOND = 15;
@@ -17,8 +22,6 @@ const MOST_EVENTS = 50;
 const MOST_STEPS = 600;
 /** Metres between the points of a path. */
 const STEP = 1;
-
-type Path = [north: number, east: number][];
 
 function extend(path: Path, [north, east]: readonly number[] = []): void {
   const [lastNorth, lastEast] = path.at(-1) ?? [Infinity, Infinity];
@@ -34,48 +37,54 @@ export class Feed {
   readonly #news = new EventEmitter().setMaxListeners(0);
   readonly #events: PatrolEvent[] = [];
   readonly #paths = { drone: [] as Path, target: [] as Path };
-  #view?: View;
-  #serial = 0;
-  #encoding?: Promise<Picture>;
-  #picture?: Picture;
+  #view?: DatedView;
+  #encoding?: Promise<Encoded>;
+  #encoded?: Encoded;
   #encodedAt = 0;
 
   constructor(private readonly patrol: Patrol) {
     patrol.on('view', this.#onView).on('event', this.#onEvent);
   }
 
-  get state(): object {
+  get state(): ConsoleState {
     return { ...this.patrol.state, paths: this.#paths, events: this.#events };
   }
 
   /** The newest picture, as soon as it is not the one that the viewer has. */
-  async next(has: number, signal: AbortSignal): Promise<Picture> {
-    while (!this.#view || this.#serial === has) await once(this.#news, 'view', { signal });
-    if (this.#picture?.serial === this.#serial) return this.#picture;
-    return (this.#encoding ??= this.#encode(this.#view).finally(
-      () => (this.#encoding = undefined),
-    ));
+  async next(has: number, signal: AbortSignal): Promise<{ jpeg: Buffer; label: PictureLabel }> {
+    const asked = systemClock.now();
+    while (!this.#view || this.#view.serial === has) await once(this.#news, 'view', { signal });
+    const { jpeg, view } =
+      this.#encoded?.view === this.#view
+        ? this.#encoded
+        : await (this.#encoding ??= this.#encode(this.#view).finally(
+            () => (this.#encoding = undefined),
+          ));
+    const { serial, shot, target, result, exposed } = view;
+    const { width, height } = shot.frame;
+    const now = systemClock.now();
+    const times = { age: now - exposed, waited: now - asked };
+    return { jpeg, label: { serial, frame: shot.id, width, height, target, result, ...times } };
   }
 
   close(): void {
     this.patrol.off('view', this.#onView).off('event', this.#onEvent);
   }
 
-  async #encode(waited: View): Promise<Picture> {
-    await sleep(Math.max(this.#encodedAt + 1000 / MOST_PICTURES_A_SECOND - performance.now(), 0));
-    this.#encodedAt = performance.now();
-    const [{ shot, target, result }, serial] = [this.#view ?? waited, this.#serial];
-    const { width, height } = shot.frame;
-    const label = { serial, frame: shot.id, width, height, target, result };
-    return (this.#picture = { jpeg: await toJpeg(shot.frame), serial, label });
+  async #encode(waited: DatedView): Promise<Encoded> {
+    const early = this.#encodedAt + 1 / MOST_PICTURES_A_SECOND - systemClock.now();
+    await sleep(Math.max(early, 0) * 1000);
+    this.#encodedAt = systemClock.now();
+    const view = this.#view ?? waited;
+    return (this.#encoded = { jpeg: await toJpeg(view.shot.frame), view });
   }
 
   readonly #onView = (view: View): void => {
     const { drone, target } = this.patrol.state;
     extend(this.#paths.drone, drone?.position);
     extend(this.#paths.target, target?.ground?.position);
-    this.#view = view;
-    this.#serial++;
+    const serial = (this.#view?.serial ?? 0) + 1;
+    this.#view = { ...view, serial, exposed: systemClock.now() - view.age };
     this.#news.emit('view');
   };
 

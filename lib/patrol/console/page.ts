@@ -3,26 +3,27 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageRoot } from '../../support/files.js';
 
+/** One document, with the policy that lets it load nothing else. */
+export interface Page {
+  html: string;
+  policy: string;
+}
+
 const sha256 = (text: string) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-/** The console as one document, with the policy that lets it load nothing else. */
-export async function loadPage(): Promise<{ html: string; policy: string }> {
-  const [markup, style, ...scripts] = await Promise.all(
-    ['index.html', 'console.css', 'map.js', 'video.js', 'console.js'].map((name) =>
-      readFile(join(packageRoot, 'lib/patrol/console/page', name), 'utf8'),
-    ),
-  );
-  const script = scripts.join('\n');
+/** Joins files that `scripts/build-pages.js` has built. */
+export async function loadPage(markup: string, style: string, script?: string): Promise<Page> {
+  const read = (name: string) => readFile(join(packageRoot, 'dist/pages', name), 'utf8');
+  const [html, css, js] = await Promise.all([read(markup), read(style), script && read(script)]);
+  const assets = `<style>${css}</style>${js ? `<script type="module">${js}</script>` : ''}`;
   return {
-    html: markup.replace(
-      '<!-- assets -->',
-      () => `<style>${style}</style><script type="module">${script}</script>`,
-    ),
+    html: html.replace('<!-- assets -->', () => assets),
     policy: [
       "default-src 'none'",
-      `script-src ${sha256(script)}`,
-      `style-src ${sha256(style)}`,
+      `script-src ${js ? sha256(js) : "'none'"}`,
+      `style-src ${sha256(css)}`,
       "connect-src 'self'",
+      "form-action 'self'",
       'img-src data:',
       "frame-ancestors 'none'",
     ].join('; '),

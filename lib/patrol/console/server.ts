@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { z } from 'zod';
 import { KestrelError, messageOf } from '../../support/errors.js';
-import { validate } from '../../support/validate.js';
-import { boxSchema, pointSchema } from '../../tracker/arguments.js';
 import type { Patrol } from '../patrol.js';
+import { ACTIONS } from './actions.js';
+import { limitConnections } from './connections.js';
 import { Feed } from './feed.js';
-import { loadPage } from './page.js';
+import { loadPage, type Page } from './page.js';
+import { PICTURE_HEADER } from './protocol.js';
 
 export interface ConsoleOptions {
   /** Default: loopback. */
@@ -27,32 +27,17 @@ export interface OperatorConsole {
 }
 
 const MOST_BODY_BYTES = 4096;
-const MOST_CONNECTIONS = 64;
 const tokenForm = /^[\x21-\x7e]{16,256}$/;
-const nothing = z.strictObject({});
-const pickBody = z.strictObject({
-  frame: z.int().min(0),
-  target: z.union([boxSchema.strict(), pointSchema.strict()]),
-});
-const followBody = z.strictObject({ target: z.int().min(1) });
-
-const ACTIONS = new Map<string, (patrol: Patrol, body: unknown, by: string) => unknown>([
-  [
-    '/pick',
-    (patrol, body, by) => {
-      const { frame, target } = validate('body', pickBody, body);
-      return { target: patrol.pick(target, { frame, by }) };
-    },
-  ],
-  ['/follow', (patrol, body, by) => patrol.follow({ ...validate('body', followBody, body), by })],
-  ['/stop', (patrol, body, by) => patrol.stop({ ...validate('body', nothing, body), by })],
-  ['/resume', (patrol, body, by) => patrol.resume({ ...validate('body', nothing, body), by })],
-]);
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 
 function reply(response: ServerResponse, status: number, body: unknown): void {
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+}
+
+function replyWithPage(response: ServerResponse, status: number, { html, policy }: Page): void {
+  const headers = { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': policy };
+  response.writeHead(status, headers).end(html);
 }
 
 function statusOf(error: unknown): number {
@@ -69,7 +54,8 @@ export async function serveConsole(
   if (!tokenForm.test(token)) {
     throw new RangeError("the console's token must be 16 to 256 ASCII characters, with no spaces");
   }
-  const page = await loadPage();
+  const page = await loadPage('console.html', 'console.css', 'console.js');
+  const noTokenPage = await loadPage('no-token.html', 'no-token.css');
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeader('cache-control', 'no-store').setHeader('referrer-policy', 'no-referrer');
@@ -77,10 +63,13 @@ export async function serveConsole(
     const given =
       request.headers.authorization?.replace(/^Bearer /, '') ?? searchParams.get('token');
     if (!timingSafeEqual(digest(given ?? ''), digest(token))) {
+      if (request.headers.accept?.includes('text/html'))
+        return replyWithPage(response, 401, noTokenPage);
       return reply(response, 401, {
-        error: 'this needs the token: open the address that the service printed',
+        error: 'this needs the token: open the address that the service gave',
       });
     }
+    trust(request.socket);
     const action = request.method === 'POST' && ACTIONS.get(pathname);
     if (action) {
       if (!(Number(request.headers['content-length']) <= MOST_BODY_BYTES)) {
@@ -93,15 +82,14 @@ export async function serveConsole(
     }
     switch (`${request.method} ${pathname}`) {
       case 'GET /':
-        response.setHeader('content-security-policy', page.policy);
-        return void response.setHeader('content-type', 'text/html; charset=utf-8').end(page.html);
+        return replyWithPage(response, 200, page);
       case 'GET /state':
         return reply(response, 200, feed.state);
       case 'GET /picture': {
         const gone = new AbortController();
         response.on('close', () => gone.abort());
         const { jpeg, label } = await feed.next(Number(searchParams.get('has')), gone.signal);
-        response.setHeader('kestrel-picture', JSON.stringify(label));
+        response.setHeader(PICTURE_HEADER, JSON.stringify(label));
         return void response.setHeader('content-type', 'image/jpeg').end(jpeg);
       }
       default:
@@ -114,7 +102,7 @@ export async function serveConsole(
       reply(response, statusOf(error), { error: messageOf(error) }),
     );
   });
-  server.maxConnections = MOST_CONNECTIONS;
+  const trust = limitConnections(server);
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     throw new Error(`cannot serve the console: ${messageOf(error)}`, { cause: error });
   });

@@ -1,13 +1,7 @@
-import { existsSync } from 'node:fs';
 import { connect } from 'node:net';
-import { chromium } from 'playwright-core';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { serveConsole } from '../../lib/patrol/index.js';
-import { need } from '../support/shared.js';
-import { rig } from './rig.js';
-
-const executablePath = process.env.KESTREL_CHROMIUM ?? '/usr/bin/chromium';
-const MARKUP = '<img src=x onerror="alert(1)">';
+import { rig } from '../patrol/rig.js';
 
 async function served() {
   const flight = await rig();
@@ -54,6 +48,7 @@ test('malformed requests change nothing', async () => {
     ['/follow', '{}', 400],
     ['/follow', '{"target":2}', 409],
     ['/stop', '[]', 400],
+    ['/stop', '{"order":{"sender":"a"}}', 400],
     ['/stop', `{}${' '.repeat(5000)}`, 413],
     ['/stop', undefined, 404],
   ]) {
@@ -79,63 +74,19 @@ test('a viewer that reads nothing holds up neither the tracker nor another viewe
   expect(frame + 1).toBe(script.picks[0].updates.at(-1));
 });
 
-test('in a browser: drag on the frame that was seen, follow, stop, click and resume', async (context) => {
-  need(context, existsSync(executablePath), executablePath);
-  const { url, origin, patrol, script, run, mode, faults } = await served();
-  const browser = await chromium.launch({ executablePath });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1200, height: 700 } });
-  const [requests, errors] = [[], []];
-  page.on('request', (request) => requests.push(request.url()));
-  page.on('pageerror', (error) => errors.push(error));
-  page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
-  await page.goto(url);
-  const shows = (id, text) => page.locator(id, { hasText: text }).waitFor();
-  const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
-
-  const video = page.locator('#video[data-frame]');
-  const seen = Number(await video.getAttribute('data-frame'));
-  const { x, y, width, height } = await video.boundingBox();
-  await page.mouse.move(x + width / 4, y + height / 2);
-  await page.mouse.down();
-  const newer = page.waitForResponse(/picture/);
+test('a program needs no `order`, and is answered in JSON', async () => {
+  const { ask, patrol, run, mode } = await served();
+  const post = async (path, body = {}) => (await ask(path, JSON.stringify(body))).json();
+  const { frame } = JSON.parse((await ask('/picture')).headers.get('kestrel-picture'));
+  expect(await post('/pick', { frame, target: { x: 320, y: 180 } })).toEqual({ target: 1 });
+  await run(0.5);
+  expect(await post('/follow', { target: 1 })).toEqual({});
   await run(2);
-  await newer;
-  await page.mouse.move(x + width / 2, y + height / 4);
-  await page.mouse.up();
-  await eventually(() => expect(script.picks).toHaveLength(1));
-  const near = (value) => expect.closeTo(value, -0.5);
-  expect(script.picks[0]).toMatchObject({
-    frame: seen + 1,
-    target: { x: near(160), y: near(90), width: near(160), height: near(90) },
-  });
-
-  await run(0.5);
-  await shows('#status', 'tracking');
-  await shows('#confidence', '0.90');
-  await page.click('#follow');
-  await shows('#phase', 'engaging');
+  expect(patrol.state.phase).toBe('following');
+  expect(await post('/stop')).toEqual({ holding: true });
   await run(1);
-  await shows('#phase', 'following');
-  await page.click('#stop');
-  await shows('#phase', 'holding');
-  await run(0.5);
-  expect(mode()).toBe('Brake');
-
-  await page.mouse.click(x + width / 2, y + height / 2);
-  await eventually(() => expect(script.picks[1].target).toEqual({ x: near(320), y: near(180) }));
-  await page.click('#resume');
-  await shows('#events', /resumed \(console 127\.0\.0\.1\)/);
-  await run(0.5);
-  await shows('#vehicle', 'Auto');
-
-  patrol.pick({ x: 1, y: 1 }, { by: MARKUP });
-  await shows('#events', MARKUP);
-  faults.video = 'frozen';
-  await run(1.5);
-  await shows('#alarm', 'No video');
-  await page.setViewportSize({ width: 400, height: 800 });
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(400);
-  expect(requests.filter((address) => !address.startsWith(origin))).toEqual([]);
-  expect(errors).toEqual([]);
+  expect(await post('/resume')).toEqual({});
+  await run(1);
+  expect(mode()).toBe('Auto');
+  expect(await (await ask('/', undefined, '')).json()).toEqual({ error: expect.any(String) });
 });

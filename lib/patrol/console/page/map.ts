@@ -1,10 +1,18 @@
-const MAP_COLOURS = { drone: '#5cb3ff', target: '#46e58a', fence: '#ff6b6b', text: '#93a1b0' };
+import type { ConsoleState } from '../protocol.js';
+
+type Pixel = [x: number, y: number];
+
+const COLOURS = { drone: '#5cb3ff', target: '#46e58a', fence: '#ff6b6b', text: '#93a1b0' };
 
 /** Draws the paths and the fence from above, north up. */
-export function drawMap(canvas, { paths, drone, target, fence }) {
+export function drawMap(
+  canvas: HTMLCanvasElement,
+  { paths, drone, target, fence }: ConsoleState,
+): void {
   const { width, height } = canvas;
   const pen = canvas.getContext('2d');
-  pen.reset();
+  if (!pen) return;
+  pen.clearRect(0, 0, width, height);
   const trails = {
     drone: [...paths.drone, ...(drone ? [drone.position] : [])],
     target: [...paths.target, ...(target?.ground ? [target.ground.position] : [])],
@@ -17,31 +25,33 @@ export function drawMap(canvas, { paths, drone, target, fence }) {
     return { middle: (low + high) / 2, span: Math.max(high - low, 30) };
   });
   const zoom = 0.75 * Math.min(width / east.span, height / north.span);
-  const place = ([n, e]) => [
+  const place = ([n, e]: readonly number[]): Pixel => [
     width / 2 + (e - east.middle) * zoom,
     height / 2 - (n - north.middle) * zoom,
   ];
-  const line = (points, colour) => {
+  const line = (points: Pixel[], colour: string) => {
     pen.strokeStyle = pen.fillStyle = colour;
     pen.beginPath();
     for (const point of points) pen.lineTo(...point);
     pen.stroke();
   };
-  const circle = (centre, radius) => {
+  const circle = (centre: readonly number[], radius: number) => {
     pen.beginPath();
     pen.arc(...place(centre), radius, 0, 2 * Math.PI);
   };
 
   Object.assign(pen, { lineWidth: 3, lineJoin: 'round', font: '24px system-ui, sans-serif' });
   pen.setLineDash([10, 10]);
-  line(fence?.corners ? [...fence.corners, fence.corners[0]].map(place) : [], MAP_COLOURS.fence);
-  if (fence?.radius) circle(fence.centre, fence.radius * zoom);
+  const corners = fence && 'corners' in fence ? [...fence.corners, fence.corners[0]] : [];
+  line(corners.map(place), COLOURS.fence);
+  if (fence && 'radius' in fence) circle(fence.centre, fence.radius * zoom);
   pen.stroke();
   pen.setLineDash([]);
-  Object.entries(trails).forEach(([name, trail], index) => {
-    line(trail.map(place), MAP_COLOURS[name]);
-    pen.fillText(`● ${name}`, 20 + 120 * index, 36);
-    if (trail.length > 0) circle(trail.at(-1), 9);
+  (['drone', 'target'] as const).forEach((name, index) => {
+    const trail = trails[name];
+    line(trail.map(place), COLOURS[name]);
+    pen.fillText(`● ${name}`, 20 + 130 * index, 36);
+    if (trail.length > 0) circle(trail[trail.length - 1], 9);
     pen.fill();
   });
   const metres = 10 ** Math.floor(Math.log10(width / 2 / zoom));
@@ -50,7 +60,7 @@ export function drawMap(canvas, { paths, drone, target, fence }) {
       [20, height - 20],
       [20 + metres * zoom, height - 20],
     ],
-    MAP_COLOURS.text,
+    COLOURS.text,
   );
   pen.fillText(`${metres} m`, 20, height - 32);
   pen.fillText('N ↑', width - 60, 36);

@@ -1,0 +1,91 @@
+import type { ConsoleState } from '../protocol.js';
+import { consentNotice, nextStep, refusalNotice } from './advice.js';
+import { eventList } from './events.js';
+import { describeAge, type Freshness, judgeFreshness, lingering } from './freshness.js';
+import { element, setTone, write } from './line.js';
+import { drawMap } from './map.js';
+import { Orders } from './orders.js';
+import { pollPictures, pollState, type ReceivedPicture } from './polling.js';
+import { readings, standingWarnings } from './readings.js';
+import { now } from './requests.js';
+import { marksOf } from './result-marks.js';
+import { type Picture, Viewer } from './viewer/viewer.js';
+
+/** Ages grow while nothing arrives, so the page is also redrawn by the clock. */
+const REDRAW_MS = 100;
+
+const [video, map] = ['video', 'map'].map(element<HTMLCanvasElement>);
+const [follow, resume, stop, draw, zoom] = ['follow', 'resume', 'stop', 'draw', 'zoom'].map(
+  element<HTMLButtonElement>,
+);
+const showEvents = eventList(element('events'));
+const steady = lingering();
+let newestExposure: number | undefined;
+
+const contact = pollState(() => {
+  render();
+  if (!contact.state) return;
+  drawMap(map, contact.state);
+  showEvents(contact.state.events);
+});
+const orders = new Orders(contact, render);
+const viewer = new Viewer<ReceivedPicture & Picture>(video, {
+  pick: (target, { frame }) => void orders.send('pick', { frame, target }),
+  change: render,
+});
+pollPictures((picture) => {
+  newestExposure = picture.exposed;
+  viewer.show({ ...picture, marks: marksOf(picture) });
+});
+setInterval(render, REDRAW_MS);
+
+function render(): void {
+  const freshness = judgeFreshness(contact, newestExposure, now());
+  write('alarm', steady(freshness.alarm, now()));
+  write('outcome', orders.outcome);
+  write('stop', { text: orders.stopping ? 'Stopping…' : 'Stop' });
+  renderPicture(freshness);
+  if (contact.state) renderState(contact.state, freshness);
+}
+
+function renderPicture({ stale, usable }: Freshness): void {
+  const { picture, held } = viewer;
+  write('age', picture && describeAge(now() - picture.exposed, held, stale.picture));
+  write('zoom', viewer.zoom > 1 ? { text: `${viewer.zoom.toFixed(1)}× · Show all` } : undefined);
+  setTone(video, usable ? undefined : 'stale');
+  draw.setAttribute('aria-pressed', String(viewer.drawsBox));
+}
+
+function renderState(state: ConsoleState, freshness: Freshness): void {
+  const { stale, usable } = freshness;
+  for (const [id, line] of readings(state, freshness)) write(id, line);
+  write('notice', stale.autopilot ? undefined : consentNotice(state));
+  write('refused', stale.service ? undefined : refusalNotice(state));
+  write('warnings', standingWarnings(state));
+  write('advice', { text: nextStep(state, freshness) });
+  write('follow', { text: state.consent === undefined ? 'Follow' : 'Renew' });
+  setTone(map, stale.autopilot ? 'stale' : undefined);
+  const seen = viewer.picture?.target === state.target?.id;
+  follow.disabled = orders.stopping || !usable || !seen || state.refusal !== undefined;
+  resume.disabled = orders.stopping || !!contact.failure || !state.motionAllowed || !state.vehicle;
+}
+
+function pressStop(): void {
+  // A finger that rests on the picture must not pick when it is lifted.
+  viewer.cancel();
+  void orders.stop();
+}
+
+follow.onclick = () => {
+  const { target, result } = viewer.picture ?? {};
+  void orders.send('follow', { target, identity: result?.identity ?? 0 });
+};
+resume.onclick = () => void orders.send('resume');
+// A finger that slips, or a second finger on the screen, makes no click.
+stop.onpointerdown = ({ button }) => void (button === 0 && pressStop());
+stop.onclick = ({ detail: clicks }) => void (clicks === 0 && pressStop());
+draw.onclick = () => (viewer.drawsBox = !viewer.drawsBox);
+zoom.onclick = () => viewer.resetZoom();
+document.onkeydown = ({ key, repeat }) => {
+  if (key === 'Escape' && !repeat && !viewer.cancel()) pressStop();
+};

@@ -1,0 +1,34 @@
+/** Seconds after which a request is given up. */
+const TIMEOUT = 5;
+
+const token = new URLSearchParams(location.search).get('token');
+
+/** The service answered, and said no. Any other failure leaves open whether it acted. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The page's clock, in seconds. */
+export const now = (): number => performance.now() / 1000;
+
+export const sleep = (seconds: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+
+/** A `GET`, or with a body, a `POST`. */
+export async function request(path: string, body?: object): Promise<Response> {
+  const response = await fetch(path, {
+    method: body ? 'POST' : 'GET',
+    body: body && JSON.stringify(body),
+    headers: { authorization: `Bearer ${token}` },
+    // Through its cache, a browser lets a request wait for an earlier one to the same address.
+    cache: 'no-store',
+    signal: AbortSignal.timeout(TIMEOUT * 1000),
+  });
+  if (!response.ok) throw new Refusal(response.status, (await response.json()).error);
+  return response;
+}

@@ -1,0 +1,41 @@
+import { type Box, clamp } from '../../../../support/box.js';
+
+/** A box to draw on a picture. */
+export interface Mark {
+  box: Box;
+  colour: string;
+  label?: string;
+  /** Puts the label under the box. */
+  below?: boolean;
+  dashed?: boolean;
+  /** A tap on or near the box picks that very box. */
+  choosable?: boolean;
+}
+
+/** Keeps the line off a small object. */
+const MARGIN = 2;
+const LABEL = { height: 19, padding: 5 };
+
+/** Draws a mark whose box is in the pen's own units, on a screen of the given width. */
+export function drawMark(pen: CanvasRenderingContext2D, mark: Mark, screenWidth: number): void {
+  const { box, colour, label, below, dashed } = mark;
+  const [x, y] = [box.x - MARGIN, box.y - MARGIN];
+  const [width, height] = [box.width + 2 * MARGIN, box.height + 2 * MARGIN];
+  const outline = (strokeStyle: string, lineWidth: number) =>
+    Object.assign(pen, { strokeStyle, lineWidth }).strokeRect(x, y, width, height);
+  pen.setLineDash(dashed ? [5, 4] : []);
+  outline('#0008', 4);
+  outline(colour, 2);
+  if (!label || x > screenWidth || x + width < 0) return;
+
+  pen.font = '600 13px system-ui, sans-serif';
+  pen.textBaseline = 'middle';
+  const length = pen.measureText(label).width + 2 * LABEL.padding;
+  const left = clamp(x + (width - length) / 2, 0, screenWidth - length);
+  const above = y - LABEL.height - 4;
+  const top = below || above < 0 ? y + height + 4 : above;
+  pen.fillStyle = '#000b';
+  pen.fillRect(left, top, length, LABEL.height);
+  pen.fillStyle = colour;
+  pen.fillText(label, left + LABEL.padding, top + LABEL.height / 2 + 1);
+}
