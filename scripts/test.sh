@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Sets everything up and runs the tests. Those whose data or tools cannot be had say so and are skipped.
+# The first run installs 6 GB of PyTorch. Without it, `npm test` runs all that needs no Python.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/setup.sh

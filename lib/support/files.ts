@@ -4,6 +4,14 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+// A bundler moves this code away from the addon and the model, or leaves it no address at all.
+if (!/\/support\/files\.[jt]s\b/.test(import.meta.url)) {
+  throw new Error(
+    'kestrel-tracker cannot be bundled, because it loads its addon and model from its own folder. ' +
+      'Mark it as external; for esbuild, --external:kestrel-tracker.',
+  );
+}
+
 /** The folder that holds `package.json`. */
 export const packageRoot = fileURLToPath(new URL('../..', import.meta.url));
 

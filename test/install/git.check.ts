@@ -1,11 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { packageRoot } from '../../lib/support/files.js';
-import { boxesOf, droneClip, expectToFollow, useApp } from './support.js';
+import { boxesOf, droneClip, expectToFollow, gitUrl, useApp } from './support.js';
 
-// This installs the last commit, not the work tree.
-const app = useApp(() => `git+file://${packageRoot}`);
+const app = useApp(() => gitUrl);
 
 test('an install from git compiles for the host alone, and tracks a real video', async (context) => {
   expect(await readdir(join(app.root, 'prebuilds'))).toEqual([`linux-${process.arch}`]);

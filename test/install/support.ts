@@ -28,6 +28,9 @@ export function tool(name) {
   return path;
 }
 
+/** Installing this gives the last commit, not the work tree. */
+export const gitUrl = `git+file://${packageRoot}`;
+
 export async function tarballIn(folder) {
   const { stdout } = await run('npm', ['pack', '--silent', '--pack-destination', folder]);
   return join(folder, stdout.trim().split('\n').at(-1));

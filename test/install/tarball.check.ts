@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { copyFile, readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { copyFile, readdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packageRoot } from '../../lib/support/files.js';
 import { boxesOf, droneClip, expectToFollow, run, tarballIn, useApp } from './support.js';
@@ -50,6 +50,48 @@ test('every entry point loads', async () => {
     expect(Number(stdout), entry).toBeGreaterThan(0);
   }
 });
+
+test('no link of the installed manual is dead', async () => {
+  const files = await readdir(app.root, { recursive: true });
+  const pages = files.filter((file) => /^(?!node_modules).*\.md$/.test(file));
+  expect(pages).toContain('README.md');
+  const dead = [];
+  for (const page of pages) {
+    const text = await readFile(join(app.root, page), 'utf8');
+    const links = [...text.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, to]) =>
+      join(dirname(page), to),
+    );
+    dead.push(...links.filter((link) => !existsSync(join(app.root, link))));
+  }
+  expect(dead).toEqual([]);
+});
+
+test.for(['esm', 'cjs'])(
+  'an %s bundle works with the package external, and else says so',
+  async (format) => {
+    const program = `import { Engine } from 'kestrel-tracker';
+    Engine.open().then((engine) => (console.log(engine.info.backend), engine.close()));`;
+    await writeFile(join(app.folder, 'program.js'), program);
+    const out = format === 'esm' ? 'bundle.mjs' : 'bundle.cjs';
+    const bundled = async (...options) => {
+      const args = [
+        'program.js',
+        '--bundle',
+        '--platform=node',
+        `--format=${format}`,
+        `--outfile=${out}`,
+      ];
+      await run(join(packageRoot, 'node_modules/.bin/esbuild'), [...args, ...options], {
+        cwd: app.folder,
+      });
+      return run('node', [out], { cwd: app.folder });
+    };
+    await expect(bundled()).rejects.toMatchObject({
+      stderr: expect.stringMatching(/^Error: .*--external:kestrel-tracker/m),
+    });
+    expect((await bundled('--external:kestrel-tracker')).stdout).toBe('cpu\n');
+  },
+);
 
 test('a strict TypeScript consumer compiles', async () => {
   await copyFile(new URL('consumer.ts', import.meta.url), join(app.folder, 'consumer.ts'));
