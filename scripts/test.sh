@@ -14,6 +14,8 @@ if [[ -z ${KESTREL_PYTHON:-} ]] && python3 -c 'import sys; sys.exit(sys.version_
   apt_install python3-venv
   models/train/run --help >/dev/null
   "$python" -m pip install --quiet --requirement test/requirements.txt
+  # Its own list would put a second OpenCV over the trainer's.
+  "$python" -m pip install --quiet --no-deps trackeval==1.3.0
 fi
 
 if [[ -x $python ]]; then

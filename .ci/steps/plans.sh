@@ -10,6 +10,6 @@ builder=$(tensorrt_rtx_python)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"${KESTREL_PYTHON:-.venv/bin/python}" -B test/checkpoint/official.py "$work"
+PYTHONPATH=models "${KESTREL_PYTHON:-.venv/bin/python}" -B test/checkpoint/official.py "$work"
 npx tsx test/model/export-graphs.ts "$work" models/*.safetensors "$work"/*.pth
 "$builder" test/model/build_plans.py "$work"/*.onnx

@@ -3,6 +3,12 @@ import type { Dataset, DatasetOptions, ScoreOptions } from '../eval/index.js';
 import { CONVENTIONS, PROTOCOLS } from '../eval/rules.js';
 import { integer } from './options.js';
 import { endProgress, say, showProgress } from './progress.js';
+import {
+  addDetectionOptions,
+  type ObjectFlags,
+  printDetectionScores,
+  printObjectScores,
+} from './score-objects.js';
 
 export interface ScoreFlags extends DatasetOptions, ScoreOptions {
   json?: boolean;
@@ -78,19 +84,53 @@ export async function printScores(dataset: Dataset, folders: string[], flags: Sc
   say(`Wrote ${report}`);
 }
 
+/** An option that did nothing would silently leave a figure other than the one asked for. */
+function refuseOptions(command: Command, task: string, applies: (name: string) => boolean): void {
+  const stray = command.options.find((option) => {
+    const name = option.attributeName();
+    return command.getOptionValue(name) !== undefined && !applies(name);
+  });
+  if (stray) throw new RangeError(`${stray.long} does not apply to ${task}`);
+}
+
+async function run(
+  path: string,
+  results: string[],
+  flags: ScoreFlags & ObjectFlags,
+  command: Command,
+) {
+  const { holdsObjectResults } = await import('../eval/objects/mot-results.js');
+  const forDetection = (name: string) => name === 'kind' || name === 'maxDetections';
+  if (/\.json$/i.test(path)) {
+    refuseOptions(command, 'detections', (name) => name === 'json' || forDetection(name));
+    await printDetectionScores(path, results, flags);
+  } else if (await holdsObjectResults(path, results[0])) {
+    const usable = ['json', 'subset', 'only', 'except', 'shard', 'perSequence'];
+    refuseOptions(command, 'results of many objects', (name) => usable.includes(name));
+    await printObjectScores(path, results, flags);
+  } else {
+    refuseOptions(command, 'results of one target', (name) => !forDetection(name));
+    await printScores(await datasetFrom(path, flags), results, flags);
+  }
+}
+
 export function register(program: Command): void {
   const command = program
     .command('score')
-    .description("score result folders against a data set's annotations")
-    .argument('<dataset>', "the data set's folder; its frames are not needed")
-    .argument('<results...>', 'a folder for each tracker; later ones are compared with the first')
+    .description("score a tracker's or a detector's results against a data set's annotations")
+    .argument(
+      '<dataset>',
+      "the data set's folder, or a file of COCO annotations; no frames are needed",
+    )
+    .argument(
+      '<results...>',
+      'a folder for each tracker, or a file of COCO results for each detector',
+    )
     .option('--seeds <count>', 'seeds to count; all that are there unless given', integer(1))
     .option(
       '--starts <count>',
       'starts to count; all that every folder has unless given',
       integer(1),
     );
-  addScoreOptions(command).action(async (path: string, folders: string[], flags: ScoreFlags) => {
-    await printScores(await datasetFrom(path, flags), folders, flags);
-  });
+  addDetectionOptions(addScoreOptions(command)).action(run);
 }

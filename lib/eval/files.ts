@@ -14,13 +14,13 @@ export function invalid(path: string, fault: string): KestrelError {
 }
 
 /** A file's text, without its byte-order mark. */
-export async function readText(path: string): Promise<string> {
+export async function readText(path: string, maxBytes = MAX_BYTES): Promise<string> {
   const found = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw invalid(path, error.code === 'ENOENT' ? 'no such file' : error.message);
   });
   if (!found.isFile()) throw invalid(path, 'not a file');
-  if (found.size > MAX_BYTES) {
-    throw new KestrelError('LIMIT', `${path}: larger than ${MAX_BYTES / 2 ** 20} MB`);
+  if (found.size > maxBytes) {
+    throw new KestrelError('LIMIT', `${path}: larger than ${maxBytes / 2 ** 20} MB`);
   }
   const text = new TextDecoder().decode(await readFile(path));
   if (text.includes('\0'))
@@ -28,8 +28,12 @@ export async function readText(path: string): Promise<string> {
   return text;
 }
 
-export async function readJson<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-  const text = await readText(path);
+export async function readJson<T>(
+  path: string,
+  schema: z.ZodType<T>,
+  maxBytes?: number,
+): Promise<T> {
+  const text = await readText(path, maxBytes);
   try {
     return validate('content', schema, JSON.parse(text));
   } catch (error) {

@@ -24,11 +24,12 @@ function fieldsOf(line: string): string[] {
 
 /**
  * Reads a text file of numbers, a row to a line. Blank lines are skipped.
- * `faultOf` may refuse a row by saying what is wrong with it.
+ * `faultOf` may refuse a row by saying what is wrong with it. `header` matches a first line to skip.
  */
 export async function readRows(
   path: string,
   faultOf?: (row: number[]) => string | undefined,
+  header = HEADER,
 ): Promise<number[][]> {
   const text = await readText(path);
   const lines = text.split(/\r\n?|\n/);
@@ -39,7 +40,7 @@ export async function readRows(
     const trimmed = line.trim();
     if (trimmed === '') continue;
     const fields = fieldsOf(trimmed);
-    if (rows.length === 0 && HEADER.test(fields.join())) continue;
+    if (rows.length === 0 && header.test(fields.join())) continue;
     const row = fields.map((field) => {
       const value = NUMBER.test(field) ? Number(field) : NaN;
       if (Number.isFinite(value) || NOT_A_NUMBER.test(field)) return value;

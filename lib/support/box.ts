@@ -11,6 +11,11 @@ export interface Point {
   y: number;
 }
 
+export interface Extent {
+  width: number;
+  height: number;
+}
+
 export function centreOf({ x, y, width, height }: Box): Point {
   return { x: x + width / 2, y: y + height / 2 };
 }
@@ -28,13 +33,28 @@ export function sizeOf({ width, height }: Box): number {
   return Math.sqrt(width * height);
 }
 
-/** Intersection over union. */
-export function overlap(a: Box, b: Box): number {
+function sharedArea(a: Box, b: Box): number {
   const width = Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x);
   const height = Math.min(a.y + a.height, b.y + b.height) - Math.max(a.y, b.y);
-  if (!(width > 0 && height > 0)) return 0;
-  const shared = width * height;
-  return Math.min(shared / (a.width * a.height + b.width * b.height - shared), 1);
+  return width > 0 && height > 0 ? width * height : 0;
+}
+
+/** Intersection over union. */
+export function overlap(a: Box, b: Box): number {
+  const shared = sharedArea(a, b);
+  return shared && Math.min(shared / (a.width * a.height + b.width * b.height - shared), 1);
+}
+
+/** The share of a box that lies in another. */
+export function coveredShare(box: Box, by: Box): number {
+  const shared = sharedArea(box, by);
+  return shared && Math.min(shared / (box.width * box.height), 1);
+}
+
+/** The box that is a `share` of the way from one to another. */
+export function mixBoxes(from: Box, to: Box, share: number): Box {
+  const mix = (key: keyof Box): number => from[key] + share * (to[key] - from[key]);
+  return { x: mix('x'), y: mix('y'), width: mix('width'), height: mix('height') };
 }
 
 export function clamp(value: number, lowest: number, highest: number): number {

@@ -1,5 +1,5 @@
 import type { Box } from '../../support/box.js';
-import { readRows } from '../rows.js';
+import { DECIMAL_COMMAS, readRows } from '../rows.js';
 
 /** MOTChallenge's class of the people who are scored. */
 export const PEDESTRIAN = 1;
@@ -17,9 +17,19 @@ export interface MotRow {
   visibility?: number;
 }
 
-function faultOf(row: number[]): string | undefined {
+const HEADER = /^#? ?frame\w*,\w*id\w*,/i;
+const MOST_COLUMNS = 10;
+
+const isEmpty = (row: number[]) => row.every(Number.isNaN);
+
+function faultOf(row: number[], columns: number): string | undefined {
   if (row.length < 6 || row.slice(0, 6).some(Number.isNaN)) {
     return 'expected at least 6 numbers: frame, identity, x, y, width and height';
+  }
+  if (row.length !== columns || columns > MOST_COLUMNS) {
+    const expected =
+      row.length === columns ? `at most ${MOST_COLUMNS}` : `${columns}, as on the first row`;
+    return `has ${row.length} numbers, not ${expected}. ${DECIMAL_COMMAS}`;
   }
   if (!Number.isInteger(row[0]) || row[0] < 1) return `frames count from 1, but found ${row[0]}`;
   return Number.isInteger(row[1]) ? undefined : `the identity ${row[1]} is not a whole number`;
@@ -28,13 +38,16 @@ function faultOf(row: number[]): string | undefined {
 /** Reads MOTChallenge text, in the order of its frames. */
 export async function readMotRows(path: string): Promise<MotRow[]> {
   const seen = new Set<string>();
-  const rows = await readRows(path, (row) => {
+  let columns: number | undefined;
+  const check = (row: number[]) => {
+    if (isEmpty(row)) return undefined;
     const key = `identity ${row[1]} is on frame ${row[0]}`;
     if (seen.has(key)) return `${key} twice`;
     seen.add(key);
-    return faultOf(row);
-  });
-  return rows
+    return faultOf(row, (columns ??= row.length));
+  };
+  return (await readRows(path, check, HEADER))
+    .filter((row) => !isEmpty(row))
     .map(([frame, id, x, y, width, height, flag, ...rest]) => {
       // MOT15 ends a row with a position in the world, where later sets have class and visibility.
       const [category = PEDESTRIAN, visibility = -1] = rest.length > 2 ? [] : rest;

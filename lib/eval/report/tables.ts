@@ -15,7 +15,7 @@ export type OnePassScore = Score & OnePassMetrics;
 export type VotScore = Score & VotMetrics;
 
 type Figure = number | undefined;
-type Column<T> = [title: string, cell: (item: T, index: number) => string];
+export type Column<T> = [title: string, cell: (item: T, index: number) => string];
 
 const BLANK = '–';
 const LABELS: Record<string, string> = { ao: 'AO', eao: 'EAO' };
@@ -34,7 +34,7 @@ const times = (count: Figure) => fixed(count, Number.isInteger(count) ? 0 : 1);
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Leaves out the columns that are blank throughout. */
-function table<T>(title: string, items: readonly T[], columns: Column<T>[]): Table {
+export function table<T>(title: string, items: readonly T[], columns: Column<T>[]): Table {
   const kept = columns.filter(([, cell]) => items.some((item, i) => cell(item, i) !== BLANK));
   const rows = items.map((item, i) => kept.map(([, cell]) => cell(item, i)));
   return { title, head: kept.map(([name]) => name), rows };

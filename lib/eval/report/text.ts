@@ -2,7 +2,7 @@ import type { Dataset } from '../datasets/open.js';
 import type { Score } from '../score.js';
 import { captionOf, type Table, tablesOf } from './tables.js';
 
-function formatTable({ title, head, rows }: Table): string {
+export function formatTable({ title, head, rows }: Table): string {
   const stacked = head.map((cell) => cell.split('\n'));
   // A tracker's name stands once, over the first of its columns.
   const upper = stacked.map(([name, below], i) =>
