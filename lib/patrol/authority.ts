@@ -290,7 +290,7 @@ function changeMode(
   before: Heartbeat,
 ): Step {
   const { mode, modeName } = heard;
-  const ours = modes.wasSent(state.changes, mode);
+  const ours = modes.wasSent(state.changes, mode, now);
   return chain(give(state, report('mode', ours ? SELF : PILOT, modeName)), () => {
     if (!ours) {
       const why = `the mode was changed to ${modeName}`;

@@ -18,8 +18,8 @@ export const NO_CHANGES: ModeChanges = { sent: [] };
 export const isUnderWay = ({ wanted, sent }: ModeChanges): boolean =>
   wanted !== undefined || sent.length > 0;
 
-export const wasSent = ({ sent }: ModeChanges, mode: Mode | undefined): boolean =>
-  sent.some((request) => request.mode === mode);
+export const wasSent = ({ sent }: ModeChanges, mode: Mode | undefined, now: number): boolean =>
+  sent.some((request) => request.mode === mode && now <= request.until);
 
 /** Replaces the intention, or with no mode, withdraws it. */
 export function want({ sent }: ModeChanges, mode: Mode | undefined, now: number): ModeChanges {

@@ -62,6 +62,37 @@ test('a seed gives the same pictures every time', async () => {
   );
 });
 
+test.each([1, 2])(
+  'with strollers, someone is in view all around the mission: seed %i',
+  async (seed) => {
+    const simulation = new Simulation(wire()[0], { seed, strollers: true });
+    const empty = [];
+    for (let time = 0; time < 150; time += 2) {
+      await simulation.clock.advance(2);
+      if ((await simulation.next()).people().length === 0) empty.push(time);
+    }
+    expect(empty).toEqual([]);
+  },
+);
+
+test('the operator chooses the true target among alternatives, and that is counted', async () => {
+  const next = vi.spyOn(Simulation.prototype, 'next');
+  onTestFinished(() => next.mockRestore());
+  const { engine, script } = scriptedEngine(() => {
+    const { time, box } = next.mock.settledResults.at(-1).value;
+    const doubt = time > 3.5 && script.picks.length === 1;
+    script.status = doubt ? 'uncertain' : 'tracking';
+    script.more = doubt ? { identity: 1, alternatives: [{ box, probability: 0.4 }] } : {};
+    return { ...box, x: box.x + (doubt ? 40 : 0) };
+  });
+  expect(await fly(engine, { seed: 1, seconds: 6 })).toMatchObject({
+    endedRight: true,
+    trackedWrong: 0,
+    choices: 1,
+    freshConsents: 1,
+  });
+});
+
 test('kestrel demo follows its target over loopback', { timeout: 400_000 }, async (context) => {
   needModel(context);
   const { code, stderr } = await kestrel(['demo', '--seconds', '4', '--port', '0']);

@@ -60,10 +60,27 @@ export function scriptedEngine(boxOf = (given) => given) {
   return { engine, script };
 }
 
+/** Frames that a test hands over one at a time. */
+export function frameQueue() {
+  let deliver;
+  const next = () => new Promise((resolve, reject) => (deliver = { resolve, reject }));
+  return {
+    frames: { [Symbol.asyncIterator]: () => ({ next }) },
+    give: (value) => deliver.resolve({ value }),
+    end: () => deliver.resolve({ done: true }),
+    fail: (error) => deliver.reject(error),
+  };
+}
+
 const isZero = (...values) => values.every((value) => value === 0);
 
 /** The service and a simulated drone on simulated time, with a tracker that reads the truth. */
-export async function rig({ allowMotion = true, prepare = (_) => {}, ...options } = {}) {
+export async function rig({
+  allowMotion = true,
+  prepare = (_) => {},
+  settle = 1.5,
+  ...options
+} = {}) {
   const [near, far] = wire();
   const faults = { deaf: (_id) => false, mute: false, video: 'live' };
   const sim = new Simulation(
@@ -106,13 +123,8 @@ export async function rig({ allowMotion = true, prepare = (_) => {}, ...options 
   const events = [];
   patrol.on('event', (event) => events.push(event));
   const stop = new AbortController();
-  let deliver;
-  const frames = {
-    [Symbol.asyncIterator]: () => ({
-      next: () => new Promise((resolve, reject) => (deliver = { resolve, reject })),
-    }),
-  };
-  const done = patrol.run(frames, { signal: stop.signal }).catch((error) => error);
+  const video = frameQueue();
+  const done = patrol.run(video.frames, { signal: stop.signal }).catch((error) => error);
   onTestFinished(() => stop.abort());
 
   let count = 0;
@@ -120,7 +132,7 @@ export async function rig({ allowMotion = true, prepare = (_) => {}, ...options 
     for (const end = clock.now() + seconds - 1e-6; clock.now() < end;) {
       moment = await sim.next();
       if (faults.video === 'live') count++;
-      if (faults.video !== 'cut') deliver.resolve({ value: numbered(count) });
+      if (faults.video !== 'cut') video.give(numbered(count));
       await new Promise(setImmediate);
       each(moment);
     }
@@ -144,11 +156,7 @@ export async function rig({ allowMotion = true, prepare = (_) => {}, ...options 
         .filter((m) => !kinds.length || kinds.includes(m.kind))
         .map((m) => ({ ...m, time: m.time - began }));
   }
-  await run(1.5);
-  const video = {
-    end: () => deliver.resolve({ done: true }),
-    fail: (error) => deliver.reject(error),
-  };
+  await run(settle);
   const { autopilot } = sim;
   const mode = () => autopilot.kind.modeName(autopilot.mode);
   const inject = (bytes) => near.newReader()(bytes);
@@ -197,7 +205,7 @@ export async function liveAutopilot(kind = ARDUPILOT) {
   const link = new Link(radio);
   const copter = new Copter([0, 0, -20], 0, { mount: 'gimbal', tilt: 45 });
   const autopilot = new SimulatedAutopilot(link, systemClock, kind, copter, [[50, 0, -20]]);
-  const stop = systemClock.every(0.02, () => autopilot.step());
+  const stop = systemClock.every(0.02, () => (copter.step(0.02, [0, 0, 0]), autopilot.step()));
   onTestFinished(() => (stop(), link.close(), radio.close()));
   return { url: `udp://127.0.0.1:${radio.port}`, autopilot, link };
 }

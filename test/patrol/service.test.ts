@@ -1,14 +1,20 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { common } from 'node-mavlink';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkAutopilot, checkCamera, parseConfig, readConfig } from '../../lib/patrol/index.js';
+import {
+  checkAutopilot,
+  checkCamera,
+  parseConfig,
+  readConfig,
+  runService,
+} from '../../lib/patrol/index.js';
 import { PX4 } from '../../lib/patrol/mavlink/autopilots.js';
 import { openUdp } from '../../lib/patrol/mavlink/transport.js';
 import { packageRoot } from '../../lib/support/files.js';
-import { folder, liveAutopilot } from './rig.js';
+import { folder, frameQueue, liveAutopilot, scriptedEngine } from './rig.js';
 
 test.each([
   ['SIGTERM', 143],
@@ -100,6 +106,82 @@ test('a configuration file may have a byte-order mark, and its paths are relativ
   });
   writeFileSync(join(root, 'b.json'), '{ "log": ');
   await expect(readConfig(join(root, 'b.json'))).rejects.toThrow(/cannot read .*b\.json/);
+});
+
+test.each([
+  [
+    '{ "fence": { "radius": 50 }, "log": {}, "fence": {} }',
+    /a\.json: the key "fence" is given twice/,
+  ],
+  ['{ "fence": { "radius": 50, "r\\u0061dius" : 900 } }', /"radius" is given twice/],
+  ['{ "fence": { "polygon": [{ "latitude": 1, "latitude": 2 }] } }', /"latitude" is given twice/],
+])('a key that is given twice is refused: %s', async (text, message) => {
+  const path = join(folder(), 'a.json');
+  writeFileSync(path, text);
+  await expect(readConfig(path)).rejects.toThrow(message);
+});
+
+test('equal keys in different objects, and what looks like a key in a string, are no duplicates', async () => {
+  const path = join(folder(), 'a.json');
+  const polygon = [1, 2, 3].map((latitude) => ({ latitude, longitude: 0 }));
+  writeFileSync(path, JSON.stringify({ log: { folder: '}"log": {\\' }, fence: { polygon } }));
+  expect((await readConfig(path)).fence).toEqual({ polygon });
+});
+
+/** Runs the service, with the files of `home`, until its first frame. */
+async function startService(home, config = {}) {
+  vi.stubEnv('KESTREL_HOME', home);
+  const [{ url }, stop, lines] = [await liveAutopilot(), new AbortController(), []];
+  let done;
+  const patrol = await new Promise((resolve, reject) => {
+    const options = {
+      ...scriptedEngine(),
+      config: parseConfig({ mavlink: { url, ...config }, console: { port: 0 } }),
+      addressFile: true,
+      say: (line) => lines.push(line),
+    };
+    done = runService(options, (patrol) => (resolve(patrol), frameQueue().frames), stop.signal);
+    done.catch(reject);
+  });
+  const end = () => (stop.abort(), done);
+  onTestFinished(() => (vi.unstubAllEnvs(), end()));
+  const [, path] = /full address is in (.*)/.exec(lines.join('\n'));
+  return { patrol, lines, path, end };
+}
+
+test("the console's address is in a file for its owner alone, and not in what is said", async () => {
+  const home = folder();
+  const { lines, path, end } = await startService(home);
+  const url = new URL(readFileSync(path, 'utf8'));
+  expect([dirname(path), statSync(path).mode & 0o777]).toEqual([home, 0o600]);
+  expect(lines.join()).not.toContain(url.searchParams.get('token'));
+  expect((await fetch(new URL(`/state${url.search}`, url))).status).toBe(200);
+  await end();
+  expect(existsSync(path)).toBe(false);
+});
+
+test('the service starts where nothing can be written, says so, and logs once it can', async () => {
+  const root = folder();
+  const [home, keyFile] = [join(root, 'disk/home'), join(root, 'key')];
+  // No folder can be made under a file, not even by root.
+  writeFileSync(join(root, 'disk'), '');
+  writeFileSync(keyFile, 'a passphrase');
+  const { patrol, lines, path, end } = await startService(home, { keyFile });
+  const warnings = ['signing time', 'log'].map((what) =>
+    expect.stringMatching(`cannot write the ${what}: E`),
+  );
+  expect([patrol.state.warnings, lines.filter((line) => /^warning/.test(line))]).toEqual([
+    warnings,
+    warnings,
+  ]);
+  expect(readFileSync(path, 'utf8')).toMatch(/token=/);
+  rmSync(join(root, 'disk'));
+  patrol.stop();
+  await vi.waitFor(() => expect(patrol.state.warnings.join()).not.toMatch(/the log/), 20_000);
+  await end();
+  expect(readFileSync(join(home, 'patrol/part-000001/events.jsonl'), 'utf8')).toMatch(
+    /^{"version":1,"run":1,"sequence":/,
+  );
 });
 
 test.each([

@@ -19,6 +19,8 @@ const [KEEP, RELEASE] = [-1, -3];
 export const REPEATS = 3;
 /** Seconds for which angles are sent in place of rates. */
 const STEADY_SECONDS = 1;
+/** Seconds after a release in which a status may still name us. */
+const RELEASE_SECONDS = 1;
 /** ArduPilot's: the mount type of plain servos, and the first mount's first RC option. */
 const [SERVO_MOUNT, FIRST_RC_OPTION] = [1, 212];
 /** Microseconds by which a stick must move for ArduPilot to obey it. */
@@ -48,6 +50,7 @@ export class Gimbal {
   onRefused?: (by: string, why: string) => void;
   readonly finder: GimbalFinder;
   readonly #watch = new GimbalWatch();
+  #released = -Infinity;
   /** Absent unless we have asked for it. */
   #control?: {
     granted: boolean;
@@ -150,6 +153,7 @@ export class Gimbal {
     this.#abandon();
     if (angles) this.#send(rotation(angles.yaw, angles.pitch), [NaN, NaN, NaN], false);
     this.#configure(RELEASE, RELEASE);
+    this.#released = this.carrier.clock.now();
   }
 
   #hearStatus(status: Fields<common.GimbalManagerStatus>): void {
@@ -158,7 +162,7 @@ export class Gimbal {
     if (system === link.system && component === COMPONENT.companion) {
       // A killed process, or a lost release, may have left it turning.
       if (control) control.granted = true;
-      else this.#letGo();
+      else if (this.carrier.clock.now() - this.#released > RELEASE_SECONDS) this.#letGo();
     } else if (control?.granted) {
       this.#abandon();
       this.onTaken?.(PILOT, 'another controller took the gimbal');
