@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
-apt_install xz-utils gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
+apt_install xz-utils gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
+  python3-gi gir1.2-gst-rtsp-server-1.0
 # Ubuntu has Chromium only as a snap.
 if grep -qx ID=debian /etc/os-release; then apt_install chromium; fi
 
@@ -16,6 +17,10 @@ if [[ -z ${KESTREL_PYTHON:-} ]] && python3 -c 'import sys; sys.exit(sys.version_
   "$python" -m pip install --quiet --requirement test/requirements.txt
   # Its own list would put a second OpenCV over the trainer's.
   "$python" -m pip install --quiet --no-deps trackeval==1.3.0
+  # Apart from the rest, since it needs older libraries than the trainer's.
+  if [[ ! -d .cache/datumaro ]]; then
+    "$python" -m pip install --quiet --no-warn-conflicts --target .cache/datumaro datumaro==1.13.12
+  fi
 fi
 
 if [[ -x $python ]]; then

@@ -83,7 +83,7 @@ test.for([
     fc.property(lines, (printed) => {
       const log = open();
       for (const { layout, seconds = 0 } of printed.flatMap((line) => log.read(line) ?? [])) {
-        expect(['i420', 'rgb', 'rgba']).toContain(layout.format);
+        expect(['i420', 'rgb', 'rgba', 'gray16']).toContain(layout.format);
         expect(Number.isFinite(seconds)).toBe(true);
         pictures++;
       }

@@ -1,16 +1,6 @@
-import { layOut } from '../runtime/layout.js';
 import { KestrelError } from '../support/errors.js';
-import { type Layout, type OnState, readVideo, type VideoInfo } from '../video/index.js';
+import { type OnState, plainFrames, readVideo, type VideoInfo } from '../video/index.js';
 import type { Footage, FrameSize, Sequence } from './sequence.js';
-
-/** Makes frames for a reader that only looks at them. */
-const plainEngine = {
-  createFrame: (layout: Layout) => ({
-    ...layout,
-    data: new Uint8Array(layOut(layout, 'ignore').size),
-    close() {},
-  }),
-};
 
 /** Undefined when only the annotations are on this machine. */
 export function footageIfAny(sequence: Sequence): Promise<Footage | undefined> {
@@ -30,7 +20,7 @@ export async function describeFootage(
   const onState: OnState = (state) => {
     if (state.state === 'open') info = state;
   };
-  const options = { engine: plainEngine, onState, storedPixels: !displayedPixels };
+  const options = { engine: plainFrames, onState, storedPixels: !displayedPixels };
   for await (const { width, height } of readVideo(source, options)) {
     return { width, height, frameRate: info?.frameRate, frames: info?.frames };
   }
@@ -39,7 +29,7 @@ export async function describeFootage(
 
 /** Decodes a whole video to count its frames. */
 export async function countFrames(video: string): Promise<number> {
-  const frames = readVideo(video, { engine: plainEngine, storedPixels: true });
+  const frames = readVideo(video, { engine: plainFrames, storedPixels: true });
   let count = 0;
   while (!(await frames.next()).done) count++;
   return count;

@@ -85,9 +85,13 @@ export async function checkCamera(source: string, config: Config): Promise<Check
   const stop = new AbortController();
   let timer = setTimeout(() => stop.abort(), CAMERA_SECONDS.opening * 1000);
   let trouble = 'no frame came';
+  // The buffer holds only about a second of 4K.
+  let began: number | undefined;
   try {
     for await (const frame of watchVideo(source, stop.signal, (line) => (trouble = line))) {
-      if (frames.add(frame)?.id !== 0) continue;
+      const shot = frames.add(frame);
+      if (shot?.id !== 0) continue;
+      began = shot.arrived;
       clearTimeout(timer);
       timer = setTimeout(() => stop.abort(), CAMERA_SECONDS.watching * 1000);
     }
@@ -96,8 +100,8 @@ export async function checkCamera(source: string, config: Config): Promise<Check
   } finally {
     clearTimeout(timer);
   }
-  const [first, last] = [frames.byId(0), frames.latest];
-  if (!first || !last) {
+  const last = frames.latest;
+  if (began === undefined || !last) {
     return {
       topic,
       status: 'fault',
@@ -105,7 +109,7 @@ export async function checkCamera(source: string, config: Config): Promise<Check
       fix: 'Check the source, and that nothing else is using it.',
     };
   }
-  const rate = last.id / (systemClock.now() - first.arrived);
+  const rate = last.id / (systemClock.now() - began);
   const least = FRAMES_A_COMMAND / config.limits.commandSeconds;
   const detail = `${last.frame.width}×${last.frame.height}, ${rate.toFixed()} new frames a second`;
   return check(

@@ -1,18 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PlainFrame } from '../runtime/index.js';
-import { layOut } from '../runtime/layout.js';
-import { type Layout, readVideo, type VideoState } from '../video/index.js';
+import { plainFrames, readVideo, type VideoState } from '../video/index.js';
 import { systemClock } from './clock.js';
 
 /** Frames a second for a folder of images, which has no times. */
 const USUAL_RATE = 30;
-
-/** The service copies each frame, so the engine's memory would gain nothing. */
-const plainFrames = {
-  createFrame(layout: Layout): PlainFrame & { data: Uint8Array; close(): void } {
-    return { ...layout, data: new Uint8Array(layOut(layout, 'ignore').size), close() {} };
-  },
-};
 
 /** Any source of `readVideo` as a camera would give it: a recording plays at its own speed. */
 export async function* watchVideo(
@@ -23,6 +15,7 @@ export async function* watchVideo(
   let live = true;
   const onState = (state: VideoState) => {
     if (state.state === 'open') live = state.live;
+    if (state.state === 'skipped') say?.(`video skipped ${state.frames} frames before a keyframe`);
     if ('reason' in state) say?.(`video ${state.state}: ${state.reason}`);
   };
   let began: number | undefined;

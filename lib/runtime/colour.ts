@@ -1,5 +1,8 @@
 import type { ColourMatrix, ColourRange } from './types.js';
 
+/** The U and V of a grey. */
+export const NO_CHROMA = 128;
+
 /** The shares of red and blue in luma, from ITU-R BT.601 and BT.709. */
 const lumaShares = { bt601: [0.299, 0.114], bt709: [0.2126, 0.0722] } as const;
 
@@ -20,5 +23,5 @@ export function colourRows(
     [0, redFromV],
     [(-blueFromU * blue) / green, (-redFromV * red) / green],
     [blueFromU, 0],
-  ].map(([u, v]) => [lumaGain, u, v, -black * lumaGain - 128 * (u + v)]);
+  ].map(([u, v]) => [lumaGain, u, v, -black * lumaGain - NO_CHROMA * (u + v)]);
 }

@@ -1,16 +1,15 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
 import { KestrelError, messageOf } from '../support/errors.js';
 import { codecThreads, syncOption } from './ffmpeg-setup.js';
+import { prepareReplacement } from './replacement.js';
 import { type RunningTool, startTool } from './tool.js';
 import type { Layout } from './types.js';
 
 /** Frames a second, or `'arrival'` to time each frame by when it is written. */
 export type Pace = number | 'arrival';
 
-const PIXEL_FORMATS = { i420: 'yuv420p', rgb: 'rgb24', rgba: 'rgba' };
+const PIXEL_FORMATS = { i420: 'yuv420p', rgb: 'rgb24', rgba: 'rgba', gray16: 'gray16le' };
 
-async function argumentsFor(path: string, layout: Layout, pace: Pace): Promise<string[]> {
+async function argumentsFor(partial: string, layout: Layout, pace: Pace): Promise<string[]> {
   const { width, height, format, matrix = 'bt601', range = 'limited' } = layout;
   const from = format === 'i420' ? `in_color_matrix=${matrix}:in_range=${range}:` : '';
   // Every player takes limited-range 4:2:0 H.264, whose sides must be even.
@@ -24,6 +23,8 @@ async function argumentsFor(path: string, layout: Layout, pace: Pace): Promise<s
       ? ['-use_wallclock_as_timestamps', '1', '-framerate', '120']
       : ['-framerate', `${pace}`];
   return [
+    // Any error in writing fails the run. Half a frame, as a kill may leave, is dropped before that.
+    ...['-xerror', '-fflags', '+discardcorrupt'],
     ...['-loglevel', 'error', '-y', '-filter_threads', '1', '-probesize', '32', ...timing],
     ...[
       '-f',
@@ -44,7 +45,7 @@ async function argumentsFor(path: string, layout: Layout, pace: Pace): Promise<s
       codecThreads(),
     ],
     ...['-c:v', 'libx264', '-preset', 'superfast', '-crf', '22', '-color_range', 'tv'],
-    ...['-colorspace', matrix === 'bt709' ? 'bt709' : 'smpte170m', `file:${resolve(path)}`],
+    ...['-colorspace', matrix === 'bt709' ? 'bt709' : 'smpte170m', `file:${partial}`],
   ];
 }
 
@@ -61,7 +62,7 @@ export class Encoder {
   ) {}
 
   static async open(path: string, layout: Layout, pace: Pace): Promise<Encoder> {
-    await mkdir(dirname(path), { recursive: true }).catch((error: unknown) => {
+    const { partial, wrapper } = await prepareReplacement(path).catch((error: unknown) => {
       throw cannotWrite(path, messageOf(error));
     });
     const complaints: string[] = [];
@@ -69,12 +70,10 @@ export class Encoder {
     // finishes the file.
     const run = await startTool(
       'ffmpeg',
-      await argumentsFor(path, layout, pace),
-      { stdio: ['pipe', 'ignore', 'pipe'], detached: true },
+      await argumentsFor(partial, layout, pace),
+      { stdio: ['pipe', 'ignore', 'pipe'], detached: true, wrapper },
       (line) => (complaints[0] ??= line.replace(/^(\[.*?\] |file:.*: )/, '')),
     );
-    // A broken pipe reaches the callback of `write`.
-    run.child.stdin?.on('error', () => undefined);
     return new Encoder(path, run, complaints);
   }
 
@@ -89,7 +88,6 @@ export class Encoder {
   async close(): Promise<void> {
     this.run.child.stdin?.end();
     const exit = await this.run.ended;
-    const reason = this.complaints[0] ?? exit;
-    if (reason) throw cannotWrite(this.path, reason);
+    if (exit) throw cannotWrite(this.path, this.complaints[0] ?? exit);
   }
 }

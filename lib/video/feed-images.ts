@@ -33,8 +33,18 @@ function withBatch<T>(
 }
 
 /** Gives exactly one frame for each image, or fails naming the image. */
-export async function feedImages(paths: readonly string[], feed: Feed): Promise<void> {
-  const { queue, signal, onState } = feed;
+export async function feedImages(
+  all: readonly string[],
+  feed: Feed,
+  frameRate?: number,
+): Promise<void> {
+  const { queue, span, signal, onState } = feed;
+  if (!frameRate && !span.isWhole) {
+    throw new RangeError('images have no times, so a start or an end needs a frame rate');
+  }
+  const [from, to] = span.bounds(all.length, frameRate ?? 1);
+  const paths = all.slice(from, to);
+  if (paths.length === 0) throw span.missed(`A source of ${all.length} images`);
   let first: Layout | undefined;
   let done = 0;
 
@@ -43,7 +53,7 @@ export async function feedImages(paths: readonly string[], feed: Feed): Promise<
     for (let number = 0, picture; (picture = await decoder.next()); number++) {
       const { layout, seconds, converted } = picture;
       if (seconds !== number || converted) return;
-      if (!first) onState({ state: 'open', live: false, frames: paths.length });
+      if (!first) onState({ state: 'open', live: false, frameRate, frames: paths.length });
       first ??= layout;
       if (layout.width !== first.width || layout.height !== first.height) {
         const sizes = [layout, first].map(({ width, height }) => `${width}×${height}`);
@@ -53,7 +63,9 @@ export async function feedImages(paths: readonly string[], feed: Feed): Promise<
         );
       }
       await queue.room();
-      if (!(await queue.receive(decoder, layout))) return;
+      const index = from + done;
+      const time = frameRate && index / frameRate;
+      if (!(await queue.receive(decoder, picture, { time, index }))) return;
       done++;
     }
   }
@@ -63,7 +75,7 @@ export async function feedImages(paths: readonly string[], feed: Feed): Promise<
     await withBatch(batchFrom(paths, start), signal, deliver);
     if (done > start) continue;
     const exists = await stat(paths[done]).then(Boolean, () => false);
-    const reason = 'it is damaged, or not the kind of image that its name says';
+    const reason = 'it is damaged or cut short, or not the kind of image that its name says';
     throw cannotRead(paths[done], exists ? reason : 'there is no such file');
   }
 }

@@ -1,10 +1,12 @@
 import { Decoder, type Program } from './decoder.js';
 import type { FrameQueue } from './frame-queue.js';
+import type { Span } from './span.js';
 import type { OnState } from './types.js';
 
 /** Where a source's frames and news go, and when to stop. */
 export interface Feed {
   queue: FrameQueue;
+  span: Span;
   onState: OnState;
   signal: AbortSignal;
   storedPixels?: boolean;

@@ -1,10 +1,13 @@
-import { type Box, clamp } from '../support/box.js';
+import { type Box, clamp, overlap, type Point } from '../support/box.js';
 import { type Brush, brush, type Colour } from './brush.js';
 import { FONT, GLYPH } from './font.js';
 import type { Layout } from './types.js';
 
-/** The part of a tracker's result that is drawn. */
+/** The part of a result that is drawn. */
 export interface Mark {
+  /** An object with an id leaves a trail. */
+  id?: number;
+  kind?: 'person' | 'vehicle' | 'other';
   box: Box;
   status: 'tracking' | 'uncertain' | 'lost';
   confidence: number;
@@ -37,32 +40,62 @@ function write(fill: Brush, text: string, x: number, y: number, dot: number): vo
   });
 }
 
-/** Draws a result's box, status and confidence, all outside the box so that the target shows. */
-export function drawMark(
+/** Joins the places with a line, but not inside the box. */
+function trace(fill: Brush, places: readonly Point[], box: Box, line: number, most: number): void {
+  places.slice(1).forEach((to, i) => {
+    const from = places[i];
+    const steps = Math.min(Math.ceil(Math.hypot(to.x - from.x, to.y - from.y) / line), most);
+    for (let step = 0; step < steps; step++) {
+      const x = Math.round(from.x + ((to.x - from.x) * step) / steps - line / 2);
+      const y = Math.round(from.y + ((to.y - from.y) * step) / steps - line / 2);
+      if (!overlap({ x, y, width: line, height: line }, box)) fill(x, y, line, line);
+    }
+  });
+}
+
+/** The status shows in the colour too, so a kind takes its place, and a crowd's labels stay short. */
+function labelOf({ id, kind, status, confidence }: Mark): string {
+  const words = kind ? [id, kind] : [id, status, confidence.toFixed(2)];
+  return words.join(' ').trim().toUpperCase();
+}
+
+/** Draws each object's trail, box and label, all outside its box so that the object shows. */
+export function drawMarks(
   data: Uint8Array,
   layout: Layout,
-  { box, status, confidence }: Mark,
+  marks: readonly Mark[],
+  trailOf: (mark: Mark) => readonly Point[] = () => [],
 ): void {
-  const bright = brush(data, layout, COLOURS[status]);
   const dark = brush(data, layout, DARK);
+  const bright = {
+    tracking: brush(data, layout, COLOURS.tracking),
+    uncertain: brush(data, layout, COLOURS.uncertain),
+    lost: brush(data, layout, COLOURS.lost),
+  };
   const dot = Math.max(Math.round(Math.min(layout.width, layout.height) / 400), 1);
   const line = Math.max(dot, 2);
-  const [x, y] = [Math.round(box.x), Math.round(box.y)];
-  const whole = {
-    x,
-    y,
-    width: Math.round(box.x + box.width) - x,
-    height: Math.round(box.y + box.height) - y,
-  };
-  outline(dark, whole, line, line + 1);
-  outline(bright, whole, 0, line);
+  for (const mark of marks) {
+    trace(bright[mark.status], trailOf(mark), mark.box, line, layout.width + layout.height);
+  }
+  for (const mark of marks) {
+    const { box, status } = mark;
+    const [x, y] = [Math.round(box.x), Math.round(box.y)];
+    const whole = {
+      x,
+      y,
+      width: Math.round(box.x + box.width) - x,
+      height: Math.round(box.y + box.height) - y,
+    };
+    outline(dark, whole, line, line + 1);
+    outline(bright[status], whole, 0, line);
 
-  const text = `${status.toUpperCase()} ${confidence.toFixed(2)}`;
-  const width = (text.length * (GLYPH.width + 1) + 3) * dot;
-  const height = (GLYPH.height + 4) * dot;
-  const above = y - 4 * line - height;
-  const left = clamp(x - line, 0, layout.width - width);
-  const top = clamp(above >= 0 ? above : y + whole.height + 4 * line, 0, layout.height - height);
-  dark(left, top, width, height);
-  write(bright, text, left + 2 * dot, top + 2 * dot, dot);
+    const text = labelOf(mark);
+    const width = (text.length * (GLYPH.width + 1) + 3) * dot;
+    const height = (GLYPH.height + 4) * dot;
+    const above = y - 4 * line - height;
+    const left = clamp(x - line, 0, layout.width - width);
+    const top = clamp(above >= 0 ? above : y + whole.height + 4 * line, 0, layout.height - height);
+    dark(left, top, width, height);
+    write(bright[status], text, left + 2 * dot, top + 2 * dot, dot);
+  }
 }

@@ -17,11 +17,15 @@ export class PixelPipe {
   readonly #socket: Socket;
   #target: Uint8Array = new Uint8Array();
   #filled = 0;
+  /** Takes the bytes that nobody wants, once draining has begun. */
+  #sink?: Uint8Array;
 
   private constructor(path: string) {
     const buffer = () =>
-      this.#filled > 0 && this.#hungry ? this.#target.subarray(this.#filled) : this.#firstByte;
+      this.#sink ??
+      (this.#filled > 0 && this.#hungry ? this.#target.subarray(this.#filled) : this.#firstByte);
     const callback = (bytes: number) => {
+      if (this.#sink) return true;
       if (this.#filled === 0) this.#target[0] = this.#firstByte[0];
       this.#filled += bytes;
       if (!this.#hungry) this.#changed.wake();
@@ -60,8 +64,15 @@ export class PixelPipe {
     this.#target = target;
     this.#filled = 0;
     this.#socket.resume();
-    while (this.#hungry && !this.#socket.destroyed) await this.#changed.wait();
+    while (this.#hungry && !this.#sink && !this.#socket.destroyed) await this.#changed.wait();
     return !this.#hungry;
+  }
+
+  /** Gives up filling, and throws away what still comes, so that the writer is never blocked. */
+  drain(): void {
+    this.#sink ??= new Uint8Array(2 ** 16);
+    this.#socket.resume();
+    this.#changed.wake();
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import { feedImages } from './feed-images.js';
 import { VideoFeeder } from './feed-video.js';
 import { FrameQueue } from './frame-queue.js';
 import { identify } from './source.js';
+import { Span } from './span.js';
 import type { FrameBuffer, FrameMaker, OnState } from './types.js';
 
 export interface ReadOptions<F extends FrameBuffer> {
@@ -14,7 +15,15 @@ export interface ReadOptions<F extends FrameBuffer> {
   onState?: OnState;
   /** Leaves a file's pixels as they are stored, where they are not square. */
   storedPixels?: boolean;
+  /** Seconds from the source's first frame. Frames keep the numbers and times of the whole. */
+  start?: number;
+  /** The same; a frame at this time is not given. */
+  end?: number;
+  /** Gives times to images, which have none. */
+  frameRate?: number;
 }
+
+type Frames<F> = AsyncGenerator<F & { index: number }, void, undefined>;
 
 const nameSchema = z.string().min(1);
 const listSchema = z.array(nameSchema).min(1);
@@ -22,28 +31,36 @@ const optionsSchema = z.strictObject({
   engine: z.object({ createFrame: z.function() }),
   signal: z.instanceof(AbortSignal).optional(),
   onState: z.function().optional(),
+  start: z.number().nonnegative().optional(),
+  end: z.number().positive().optional(),
+  frameRate: z.number().positive().optional(),
   storedPixels: z.boolean().optional(),
 });
 
 /**
- * Reads a video file, a folder or list of images, a camera (`/dev/video0`), a stream's URL or
- * `gst:PIPELINE`. Each frame lasts until the next is asked for; the next is decoded meanwhile.
+ * Reads a video file, a folder or list of images, a camera (`/dev/video0`), a stream's URL,
+ * `env:VARIABLE` for a secret URL, `gst:PIPELINE`, or `-` for standard input.
+ * Each frame lasts until the next is asked for; the next is decoded meanwhile.
  * A recording gives every frame. A live source gives its newest, and reconnects when it fails.
  */
 export function readVideo<F extends FrameBuffer>(
   source: string | readonly string[],
   options: ReadOptions<F>,
-): AsyncGenerator<F, void, undefined> {
+): Frames<F> {
   validate<unknown>('source', Array.isArray(source) ? listSchema : nameSchema, source);
   validate('options', optionsSchema, options);
-  return frames(source, options);
+  return frames(source, new Span(options.start, options.end), options);
 }
 
 async function* frames<F extends FrameBuffer>(
   name: string | readonly string[],
-  { engine, signal, onState: listener, storedPixels }: ReadOptions<F>,
-): AsyncGenerator<F, void, undefined> {
+  span: Span,
+  { engine, signal, frameRate, onState: listener, storedPixels }: ReadOptions<F>,
+): Frames<F> {
   const source = await identify(name);
+  if (frameRate && source.kind !== 'images') {
+    throw new RangeError('a frame rate is only for images; a video has its own times');
+  }
   signal?.throwIfAborted();
 
   const stopper = new AbortController();
@@ -65,9 +82,11 @@ async function* frames<F extends FrameBuffer>(
   signal?.addEventListener('abort', stop);
   stopper.signal.addEventListener('abort', () => queue.end());
 
-  const feed = { queue, onState, signal: stopper.signal, storedPixels };
+  const feed = { queue, span, onState, signal: stopper.signal, storedPixels };
   const feeding = (
-    source.kind === 'images' ? feedImages(source.paths, feed) : new VideoFeeder(source, feed).run()
+    source.kind === 'images'
+      ? feedImages(source.paths, feed, frameRate)
+      : new VideoFeeder(source, feed).run()
   ).then(stop, fail);
   try {
     for (;;) {

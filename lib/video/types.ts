@@ -4,7 +4,7 @@ import type { ColourMatrix, ColourRange } from '../runtime/types.js';
 export interface Layout {
   width: number;
   height: number;
-  format: 'i420' | 'rgb' | 'rgba';
+  format: 'i420' | 'rgb' | 'rgba' | 'gray16';
   matrix?: ColourMatrix;
   range?: ColourRange;
 }
@@ -13,6 +13,11 @@ export interface Layout {
 export interface FrameBuffer {
   readonly data: Uint8Array;
   time?: number;
+  /** Set by `readVideo`: the frame's number in a recording, or the count of live frames given. */
+  index?: number;
+  /** Without it a frame is reused as it is, and a reference that is kept sees later pictures. */
+  transfer?(): FrameBuffer;
+  readonly busy?: boolean;
   close(): void;
 }
 
@@ -27,7 +32,7 @@ export interface VideoInfo {
   live: boolean;
   /** The average, in frames a second. */
   frameRate?: number;
-  /** Exact for images; for a video, an estimate from its length. */
+  /** Those that will be given. Exact for images; for a video, an estimate from its length. */
   frames?: number;
 }
 
@@ -36,6 +41,8 @@ export type VideoState =
   | ({ state: 'open' } & VideoInfo)
   /** A newer frame replaced one that was never read. `dropped` is the count so far. */
   | { state: 'dropped'; dropped: number }
+  /** The source was joined between keyframes, and so many pictures were not whole. */
+  | { state: 'skipped'; frames: number }
   /** A live source has stopped sending. */
   | { state: 'stalled' }
   /** A live source has failed, and will be opened again. */

@@ -17,7 +17,7 @@ test("a live source's own stamps are kept through the network's jitter", () => {
   times.forEach((time, i) => expect(time).toBeCloseTo(i / 30, 6));
 });
 
-test.each([5, 60])('stamps made up at 25 a second settle to the true %i', (rate) => {
+test.each([5, 60])('stamps that claim 25 a second settle to the true %i', (rate) => {
   const times = liveTimes(
     (i) => i / 25,
     (i) => i / rate,

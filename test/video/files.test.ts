@@ -49,6 +49,22 @@ describe('a video file', () => {
     expect(engine.frames.map(({ data }) => data.length)).toEqual([0, 0]);
   });
 
+  test('closes a frame that is kept, so that it never shows a later picture', async () => {
+    const engine = await Runtime.open({});
+    const video = readVideo(clip, { engine });
+    const kept = [];
+    for (let i = 0; i < 4; i++) kept.push((await video.next()).value);
+    for (const frame of kept.slice(0, 3)) expect(() => engine.hold(frame)).toThrow(/closed/);
+    // One that a call is still using keeps its picture.
+    const { data } = kept[3];
+    const held = engine.hold(kept[3]);
+    for (let i = 0; i < 4; i++) await video.next();
+    expect(data[0]).toBe(20 + 4 * 3);
+    held.release();
+    await video.return();
+    await engine.close();
+  });
+
   test('has its next frame decoded while the reader holds this one', async () => {
     const engine = frameMaker();
     const video = readVideo(clip, { engine });
@@ -173,6 +189,33 @@ describe('a damaged file', () => {
     expect(frames.slice(0, 20).map(numberOf)).toEqual(upTo(20));
     expect(error).toMatchObject({ code: 'VIDEO_TRUNCATED' });
     expect(error.message).toContain(`after ${frames.length} frames`);
+  });
+
+  test.each([
+    ['avi', '-c:v mjpeg', 0],
+    ['avi', '-c:v mjpeg', 0xff],
+    ['avi', '-c:v mjpeg -seekable 0', 0],
+    ['mov', '-c:v mjpeg -movflags faststart', 0],
+    ['mkv', '-c:v mjpeg', 0],
+    ['ts', '-c:v mpeg2video', 0],
+  ])('in %s (%s) with a tail of %i, as after a power cut, says so', async (type, options, fill) => {
+    const path = at(`unpowered.${type}`);
+    ffmpeg(counting(40), options, [path]);
+    expect((await readAll(path)).error).toBeUndefined();
+    const bytes = readFileSync(path);
+    writeFileSync(path, bytes.fill(fill, Math.round(bytes.length * 0.7)));
+    const { frames, error } = await readAll(path);
+    expect(frames.slice(0, 10).map(numberOf)).toEqual(upTo(10));
+    expect(error).toMatchObject({ code: 'VIDEO_TRUNCATED' });
+  });
+
+  test.each([
+    ['longer sound', '-f lavfi -i sine=d=3 -c:v mjpeg -c:a pcm_s16le'],
+    ['dropped frames', '-vf select=not(mod(n\\,3)) -c:v mjpeg'],
+    ['reordered frames', '-c:v libx264'],
+  ])('is not an AVI with %s', async (_, options) => {
+    ffmpeg(counting(40), options, [at('sound.avi')]);
+    expect((await readAll(at('sound.avi'))).error).toBeUndefined();
   });
 
   test('is not one whose only fault is unreadable side data', async () => {

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
+import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { readVideo } from '../../lib/video/index.js';
 import { need } from '../support/shared.js';
 import { ffmpeg, scratch } from '../support/files.js';
@@ -85,4 +86,15 @@ test.each([
   const { error } = await readAll(`gst:${pipeline}`);
   expect(error).toMatchObject({ code: 'VIDEO_FAILED', message: expect.stringMatching(cause) });
   expect(inspect(error)).not.toContain('hunter2');
+});
+
+test("a camera service's own error is passed on, though the pipeline ends well", async () => {
+  const line = 'Error generated. /dvs/gstnvarguscamerasrc.cpp, execute:751 No cameras available';
+  mkdirSync(at('bin'));
+  writeFileSync(at('bin/gst-launch-1.0'), `#!/bin/sh\necho '${line}' >&2\n`);
+  chmodSync(at('bin/gst-launch-1.0'), 0o755);
+  vi.stubEnv('PATH', `${at('bin')}:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { error } = await readAll('gst:nvarguscamerasrc sensor-id=0');
+  expect(error.message).toBe('Cannot read gst:nvarguscamerasrc: No cameras available');
 });

@@ -1,6 +1,7 @@
-import { copyFileSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { inOrder } from '../../lib/video/image-order.js';
 import { ffmpeg, scratch } from '../support/files.js';
 import { colourError, counting, numberOf, readAll, upTo } from './support.js';
 
@@ -90,4 +91,52 @@ test('a missing image and a folder with none are errors', async () => {
   expect(frames).toHaveLength(1);
   expect(error.message).toMatch(/gone\.jpg: there is no such file/);
   expect((await readAll(folderOf({ 'a.txt': 'text' }))).error.message).toMatch(/holds no images/);
+});
+
+test.each(['jpg', 'png', 'bmp', 'tiff', 'pgm', 'webp'])(
+  'a %s that is cut short is named, and not filled in from an earlier image',
+  async (type) => {
+    const [whole, cut] = [at(`whole.${type}`), at(`cut.${type}`)];
+    ffmpeg('-f lavfi -i testsrc2=s=160x120 -frames:v 1', [whole]);
+    const bytes = readFileSync(whole);
+    writeFileSync(cut, bytes.subarray(0, bytes.length * 0.7));
+    const { frames, error } = await readAll([whole, whole, cut, whole]);
+    expect(frames).toHaveLength(2);
+    expect(error.message).toContain(`cut.${type}: it is damaged or cut short`);
+  },
+);
+
+test('a JPEG that lacks only its end marker is whole', async () => {
+  writeFileSync(at('unmarked.jpg'), readFileSync(at('3.jpg')).subarray(0, -2));
+  expect((await readAll([at('unmarked.jpg')])).frames.map(numberOf)).toEqual([3]);
+});
+
+test.each([
+  '1700000000 1700000000.05 1700000000.1 1700000000.15 1700000000.2 1700000001',
+  't9s t9.05s t9.1s t9.95s t10s',
+  '2026.01.05_12.30.15.05 2026.01.05_12.30.15.1 2026.01.05_12.30.15.15',
+  'shot1.1 shot1.2 shot1.9 shot1.10 shot1.11 shot2.1',
+  'frame.1 frame.2 frame.11',
+  '1.050 1.100 1.150 2.000',
+])('images are read in the order %s', (stems) => {
+  const names = stems.split(' ').map((stem) => `${stem}.jpg`);
+  expect(inOrder(names.toReversed())).toEqual(names);
+});
+
+test('names that may be counts or fractions are refused', async () => {
+  const { error } = await readAll(folderOf({ '1.2.jpg': '0.jpg', '1.15.jpg': '1.jpg' }));
+  expect(error.code).toBe('VIDEO_FAILED');
+  expect(error.message).toContain('either 1.2.jpg or 1.15.jpg could come first');
+});
+
+test('a frame rate gives images times, and a start and an end', async () => {
+  const paths = upTo(6).map((i) => at(`${i}.png`));
+  const { frames } = await readAll(paths, undefined, { frameRate: 10, start: 0.3, end: 0.5 });
+  expect(frames.map((f) => [numberOf(f), f.index, f.time])).toEqual([
+    [3, 3, 0.3],
+    [4, 4, 0.4],
+  ]);
+  expect((await readAll(paths, undefined, { start: 1 })).error.message).toMatch(
+    /needs a frame rate/,
+  );
 });

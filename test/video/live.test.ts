@@ -3,39 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { afterEach, expect, test, vi } from 'vitest';
 import { readVideo } from '../../lib/video/index.js';
+import { FrameBuffer } from '../../lib/patrol/frames.js';
+import { systemClock } from '../../lib/patrol/clock.js';
 import { httpCamera, listen, rtspCamera, serialOf } from './servers.js';
 import { ffmpeg, scratch } from '../support/files.js';
-import { counting, decoders, frameMaker, numberOf, readAll, upTo } from './support.js';
+import { counting, decoders, frameMaker, numberOf, readAll, upTo, watch } from './support.js';
 import { readFileSync } from 'node:fs';
 
 const at = scratch();
 afterEach(() => expect(decoders()).toEqual([]));
-
-/** Reads a source in the background, keeping what it sees. */
-function watch(url) {
-  const controller = new AbortController();
-  const [frames, states] = [[], []];
-  const onState = (news) => news.state !== 'dropped' && states.push(news);
-  const reading = (async () => {
-    for await (const frame of readVideo(url, {
-      engine: frameMaker(),
-      signal: controller.signal,
-      onState,
-    })) {
-      frames.push({ ...frame, data: frame.data.slice() });
-    }
-  })().catch((error) => error);
-  return {
-    frames,
-    states,
-    /** Waits until this is the latest news. */
-    until: (state) => vi.waitUntil(() => states.at(-1)?.state === state, 30_000),
-    async stop() {
-      controller.abort();
-      expect(await reading).toBe(controller.signal.reason);
-    },
-  };
-}
 
 function steps(frames) {
   return frames.slice(1).map(({ time }, i) => time - frames[i].time);
@@ -59,7 +35,7 @@ test('a source faster than the reader gives its newest frame, and counts the res
     expect(serialOf(frame)).toBe(held);
     ({ value: frame } = await video.next());
     expect(serialOf(frame)).toBe(camera.sent - 1);
-    expect(frame.time).toBeGreaterThan(serialOf(frame) / 50 - 0.001);
+    expect(frame.index).toBe(taken);
   }
   await video.return();
   expect(states[0]).toMatchObject({ state: 'open', live: true });
@@ -142,15 +118,68 @@ test('a stream that falls ever further behind its stamps is opened afresh', asyn
   await video.stop();
 });
 
-test('a recording behind a URL gives every frame, and ends', async () => {
-  ffmpeg(counting(30), '-movflags faststart', [at('clip.mp4')]);
+test.each([
+  ['mp4', '-movflags faststart'],
+  ['ts', '-c:v libx264'],
+  ['h264', '-c:v libx264'],
+])('a recording in %s behind a URL gives every frame, and ends', async (type, options) => {
+  ffmpeg(counting(30), options, [at(`clip.${type}`)]);
   const address = await listen(
-    createHttpServer((_, response) => response.end(readFileSync(at('clip.mp4')))),
+    createHttpServer((_, response) => response.end(readFileSync(at(`clip.${type}`)))),
   );
   const numbers = [];
-  for await (const frame of readVideo(`http://${address}/clip.mp4`, { engine: frameMaker() })) {
+  for await (const frame of readVideo(`http://${address}/clip.${type}`, { engine: frameMaker() })) {
     await sleep(5);
     numbers.push(numberOf(frame));
   }
   expect(numbers).toEqual(upTo(30));
+});
+
+test('slow MJPEG over HTTP is timed as it comes, so the patrol sees no lag in it', async () => {
+  const jpegs = [0, 1].map((i) =>
+    ffmpeg(`-f lavfi -i color=0x${i}0${i}0${i}0:s=64x48 -frames:v 1 -f mjpeg -`),
+  );
+  const server = createHttpServer((_, response) => {
+    response.writeHead(200, { 'Content-Type': 'multipart/x-mixed-replace;boundary=frame' });
+    let sent = 0;
+    const send = () => {
+      const jpeg = jpegs[sent++ % 2];
+      response.write(
+        `--frame\r\nContent-Type: image/jpeg\r\nContent-Length: ${jpeg.length}\r\n\r\n`,
+      );
+      response.write(Buffer.concat([jpeg, Buffer.from('\r\n')]));
+    };
+    const timer = setInterval(send, 100);
+    response.on('close', () => clearInterval(timer));
+  });
+  const buffer = new FrameBuffer(systemClock);
+  const lags = [];
+  for await (const frame of readVideo(`http://${await listen(server)}`, { engine: frameMaker() })) {
+    const shot = buffer.add(frame);
+    if (shot && lags.push(systemClock.now() - shot.arrived) === 30) break;
+  }
+  // Stamps made up at 25 a second would have left these a second behind.
+  expect(Math.min(...lags.slice(-5))).toBeLessThan(0.2);
+});
+
+test('a URL from the environment is in no command line', async () => {
+  const camera = await httpCamera("pilot:hun'ter2");
+  vi.stubEnv('CAMERA', `http://pilot:hun'ter2@${camera.address}/live`);
+  const video = watch('env:CAMERA');
+  await video.until('open');
+  const commands = decoders().map((id) => readFileSync(`/proc/${id}/cmdline`, 'utf8'));
+  await video.stop();
+  vi.unstubAllEnvs();
+  expect(commands).toEqual([expect.not.stringContaining('ter2')]);
+  expect(video.states[0]).toMatchObject({ live: true });
+  expect((await readAll('env:CAMERA')).error.message).toMatch(/variable is not set/);
+});
+
+test("a mistyped URL's password and a stream's key are in no message", async () => {
+  const address = await listen(createHttpServer((_, response) => response.writeHead(404).end()));
+  for (const source of [`http:/pilot:hunter2@${address}`, `http://${address}/live/hunter2`]) {
+    const { error } = await readAll(source);
+    expect(error.message).toContain(address);
+    expect(inspect(error)).not.toContain('hunter2');
+  }
 });

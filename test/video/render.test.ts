@@ -1,10 +1,22 @@
-import { existsSync, linkSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  existsSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { brush } from '../../lib/video/brush.js';
 import { Rendering } from '../../lib/video/index.js';
-import { COLOURS, drawMark } from '../../lib/video/overlay.js';
+import { COLOURS, drawMarks } from '../../lib/video/overlay.js';
 import { ffmpeg, scratch } from '../support/files.js';
 import { colourError, counting, frameMaker, readAll } from './support.js';
 
@@ -54,7 +66,7 @@ test.each([
 test('the overlay leaves the target clear, and shows the confidence', () => {
   const [low, high] = [0.25, 0.9].map((confidence) => {
     const frame = blueFrame();
-    drawMark(frame.data, frame, { ...mark, confidence });
+    drawMarks(frame.data, frame, [{ ...mark, confidence }]);
     return frame;
   });
   expect([colourError(low, 60, 60, BLUE), colourError(low, 79, 89, BLUE)]).toEqual([0, 0]);
@@ -64,7 +76,7 @@ test('the overlay leaves the target clear, and shows the confidence', () => {
 
 test('a box past the edge does not wrap round, and its label stays in view', () => {
   const frame = blueFrame();
-  drawMark(frame.data, frame, { ...mark, box: { x: 150, y: -1e6, width: 1e6, height: 2e6 } });
+  drawMarks(frame.data, frame, [{ ...mark, box: { x: 150, y: -1e6, width: 1e6, height: 2e6 } }]);
   expect(colourError(frame, 149, 50, COLOURS.tracking)).toBe(0);
   for (let x = 0; x < 140; x++) expect(colourError(frame, x, 50, BLUE)).toBe(0);
   expect(colourError(frame, 100, 119, BLUE)).toBeGreaterThan(100);
@@ -105,9 +117,67 @@ test('nothing is written without a frame, or under an unknown type', async () =>
 test('a file that cannot be written is an error that names it', async () => {
   mkdirSync(at('folder.mp4'));
   const rendering = await Rendering.open(at('folder.mp4'), clip);
-  await rendering.add(blueFrame(), mark);
-  await expect(rendering.close()).rejects.toMatchObject({
+  await expect(rendering.add(blueFrame(), mark)).rejects.toMatchObject({
     code: 'VIDEO_FAILED',
-    message: expect.stringMatching(/folder\.mp4: Is a directory/),
+    message: expect.stringMatching(/folder\.mp4: it is not an ordinary file/),
   });
+});
+
+test('any number of objects is drawn, each with its id and its trail', async () => {
+  const rendering = await Rendering.open(at('many.mp4'), clip);
+  const walking = (id, step) => ({
+    ...mark,
+    id,
+    box: { x: 10 + 40 * step, y: 30 + 60 * id, width: 16, height: 16 },
+  });
+  await rendering.add(blueFrame(), []);
+  for (const step of [0, 1, 2])
+    await rendering.add(blueFrame(), [walking(0, step), walking(1, step)]);
+  await rendering.add(blueFrame(), [walking(1, 3)]);
+  await rendering.close();
+  const { frames } = await readAll(rendering.path);
+  const trails = frames.map((frame) => [38, 98].map((y) => colourError(frame, 35, y, BLUE) > 60));
+  expect(trails).toEqual([
+    [false, false],
+    [false, false],
+    [true, true],
+    [true, true],
+    [false, true],
+  ]);
+
+  const labelled = [{ id: 1 }, { id: 2 }, { id: 2, kind: 'person' }].map((name) => {
+    const frame = blueFrame();
+    drawMarks(frame.data, frame, [{ ...mark, ...name }]);
+    return frame.data.join();
+  });
+  expect(new Set(labelled).size).toBe(3);
+});
+
+test('an old file stays until the new one is finished, and keeps its link and its mode', async () => {
+  writeFileSync(at('old.mp4'), 'old', { mode: 0o600 });
+  symlinkSync(at('old.mp4'), at('latest.mp4'));
+  const rendering = await Rendering.open(at('latest.mp4'), clip);
+  for (let i = 0; i < 20; i++) await rendering.add(blueFrame(), mark);
+  expect(readFileSync(at('old.mp4'), 'utf8')).toBe('old');
+  await rendering.close();
+  expect((await readAll(at('old.mp4'))).frames).toHaveLength(20);
+  expect(lstatSync(at('latest.mp4')).isSymbolicLink()).toBe(true);
+  expect(statSync(at('old.mp4')).mode & 0o777).toBe(0o600);
+});
+
+test.each(['mp4', 'mkv'])('an old %s outlasts a rendering that runs out of room', async (type) => {
+  const folder = at(`full-${type}`);
+  mkdirSync(join(folder, 'bin'), { recursive: true });
+  const real = execFileSync('sh', ['-c', 'command -v ffmpeg'], { encoding: 'utf8' }).trim();
+  const limited = `#!/bin/sh\ntrap '' XFSZ\nulimit -f 1\nexec ${real} "$@"\n`;
+  writeFileSync(join(folder, 'bin/ffmpeg'), limited, { mode: 0o755 });
+  vi.stubEnv('PATH', `${folder}/bin:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const path = join(folder, `old.${type}`);
+  writeFileSync(path, 'old');
+  const rendering = await Rendering.open(path, clip);
+  await rendering.add(blueFrame(), mark);
+  await expect(rendering.close()).rejects.toThrow(/Cannot write .*old\..*File too large/);
+  expect(readFileSync(path, 'utf8')).toBe('old');
+  expect(readdirSync(folder)).toEqual(['bin', `old.${type}`]);
 });

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { expect, vi } from 'vitest';
 import { layOut } from '../../lib/runtime/layout.js';
 import { readVideo } from '../../lib/video/index.js';
 
@@ -41,10 +42,14 @@ export function colourError(frame, x, y, expected) {
 }
 
 /** Reads a source to its end: copies of its frames, its states, and the error if there was one. */
-export async function readAll(source, engine = frameMaker()) {
+export async function readAll(source, engine = frameMaker(), options = {}) {
   const [frames, states] = [[], []];
   try {
-    for await (const frame of readVideo(source, { engine, onState: (s) => states.push(s) })) {
+    for await (const frame of readVideo(source, {
+      engine,
+      onState: (s) => states.push(s),
+      ...options,
+    })) {
       frames.push({ ...frame, data: frame.data.slice() });
     }
     return { frames, states, error: undefined };
@@ -53,8 +58,34 @@ export async function readAll(source, engine = frameMaker()) {
   }
 }
 
-/** The ffmpeg and GStreamer processes that this one has running. */
+/** The ffmpeg and GStreamer programs that this process has running, each under its shell. */
 export function decoders() {
   const ids = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? [];
-  return ids.filter((id) => /ffmpeg|gst-launch/.test(readFileSync(`/proc/${id}/comm`, 'utf8')));
+  return ids.filter((id) => /ffmpeg|gst-launch/.test(readFileSync(`/proc/${id}/cmdline`, 'utf8')));
+}
+
+/** Reads a source in the background, keeping what it sees. */
+export function watch(url) {
+  const controller = new AbortController();
+  const [frames, states] = [[], []];
+  const onState = (news) => news.state !== 'dropped' && states.push(news);
+  const reading = (async () => {
+    for await (const frame of readVideo(url, {
+      engine: frameMaker(),
+      signal: controller.signal,
+      onState,
+    })) {
+      frames.push({ ...frame, data: frame.data.slice() });
+    }
+  })().catch((error) => error);
+  return {
+    frames,
+    states,
+    /** Waits until this is the latest news. */
+    until: (state) => vi.waitUntil(() => states.at(-1)?.state === state, 30_000),
+    async stop() {
+      controller.abort();
+      expect(await reading).toBe(controller.signal.reason);
+    },
+  };
 }
