@@ -14,6 +14,7 @@ export function register(program: Command): void {
     .description('run the patrol service against a simulated drone, and serve its console')
     .option('--manual', 'leave picking and following to you')
     .option('--night', 'a grey, dim and noisy picture')
+    .option('--thermal', "a thermal camera's raw 16-bit picture")
     .option('--seed <number>', 'for the land, the people and the wind', parseSeed)
     .option('--seconds <count>', 'end after this much simulated time', integer(1))
     .addOption(autopilot.choices(['ardupilot', 'px4']))

@@ -11,7 +11,7 @@ import { FRAME_RATE, Simulation, type SimulationOptions } from './simulation.js'
 
 export interface DemoOptions
   extends
-    Pick<SimulationOptions, 'seed' | 'autopilot' | 'night'>,
+    Pick<SimulationOptions, 'seed' | 'autopilot' | 'night' | 'thermal'>,
     Pick<ServiceOptions, 'addressFile' | 'say'> {
   engine: TrackerMaker;
   mount?: 'gimbal' | 'fixed';

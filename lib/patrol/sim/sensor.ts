@@ -1,9 +1,16 @@
 import type { PlainFrame } from '../../runtime/index.js';
 import { Random } from '../../support/random.js';
 
-const GRAINS = 2 ** 16;
+export const GRAINS = 2 ** 16;
 /** The deviation of the noise, in levels of 255. */
 const NOISE = { day: 1.5, night: 7 };
+
+/** A stock of normal noise, from which each frame takes a run. */
+export function grainOf(random: Random, deviation: number): Int8Array {
+  const normal = () =>
+    Math.sqrt(-2 * Math.log(1 - random.uniform())) * Math.cos(2 * Math.PI * random.uniform());
+  return Int8Array.from({ length: GRAINS }, () => Math.round(normal() * deviation));
+}
 
 /** Passing clouds and a sensor's noise. At night the picture is grey, dim and much noisier. */
 export class Sensor {
@@ -16,11 +23,7 @@ export class Sensor {
     private readonly night: boolean,
   ) {
     const random = (this.#random = new Random(seed));
-    const normal = () =>
-      Math.sqrt(-2 * Math.log(1 - random.uniform())) * Math.cos(2 * Math.PI * random.uniform());
-    this.#grain = Int8Array.from({ length: GRAINS }, () =>
-      Math.round(normal() * NOISE[night ? 'night' : 'day']),
-    );
+    this.#grain = grainOf(random, NOISE[night ? 'night' : 'day']);
     this.#phase = random.between(0, 2 * Math.PI);
   }
 

@@ -15,6 +15,8 @@ export interface SimulationOptions {
   seed?: number;
   autopilot?: 'ardupilot' | 'px4';
   night?: boolean;
+  /** A thermal camera's raw `gray16`, by day or night alike. */
+  thermal?: boolean;
   /** Fills the land with more people, so that someone is always in view. */
   strollers?: boolean;
   /** The autopilot's signing key. */
@@ -51,11 +53,11 @@ export class Simulation {
 
   constructor(
     transport: Transport,
-    { seed = 1, autopilot, night = false, strollers, key, config }: SimulationOptions = {},
+    { seed = 1, autopilot, night, thermal, strollers, key, config }: SimulationOptions = {},
   ) {
     this.config = parseConfig({ ...config, camera: { latency: DELAY, ...config?.camera } });
     this.fieldOfView = this.config.camera.fieldOfView;
-    this.#world = new World(seed, night, strollers);
+    this.#world = new World(seed, thermal ? 'thermal' : night ? 'night' : 'day', strollers);
     this.copter = new Copter(START, Math.PI / 2, this.config.camera);
     const kind = autopilot === 'px4' ? PX4 : ARDUPILOT;
     // Once ArduPilot is armed, only signed packets move its signing time on.

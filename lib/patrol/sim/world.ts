@@ -5,11 +5,13 @@ import type { Vector } from '../control/geometry.js';
 import { type DroneView, LAND_ORIGIN, onLand } from './camera.js';
 import { Crowd, MEADOW, type Person } from './crowd.js';
 import type { Canvas } from './scene/canvas.js';
+import { heatOf } from './scene/heat.js';
 import { drawLand } from './scene/land.js';
 import { shoot } from './scene/view.js';
 import { Walker } from './scene/walker.js';
 import { Sensor } from './sensor.js';
 import { strollersNear } from './strollers.js';
+import { ThermalSensor } from './thermal-sensor.js';
 
 /** What the camera faced at one moment. Pixels are drawn only if they are asked for. */
 export interface Moment {
@@ -31,18 +33,21 @@ const STRIDE = 4.2;
 /** The land, its people, the light and the wind, all from one seed. */
 export class World {
   readonly #crowd: Crowd;
-  readonly #sensor: Sensor;
+  readonly #sensor: Sensor | ThermalSensor;
   readonly #wind: { bearing: number; speed: number };
   #canvas?: Canvas;
 
   constructor(
     private readonly seed: number,
-    night: boolean,
+    private readonly light: 'day' | 'night' | 'thermal',
     private readonly strollers = false,
   ) {
     const random = new Random(seed + 1e6);
     this.#crowd = new Crowd(seed);
-    this.#sensor = new Sensor(seed + 2e6, night);
+    this.#sensor =
+      light === 'thermal'
+        ? new ThermalSensor(seed + 2e6)
+        : new Sensor(seed + 2e6, light === 'night');
     this.#wind = { bearing: random.between(0, 2 * Math.PI), speed: random.between(2, 6) };
   }
 
@@ -84,7 +89,12 @@ export class World {
         const walkers = [...target, ...others()];
         walkers.sort((a, b) => a.box.y + a.box.height - b.box.y - b.box.height);
         for (const walker of walkers) walker.draw(rgb, this.#land);
-        return { ...this.#sensor.expose(rgb, time), width: view.width, height: view.height, time };
+        return {
+          ...this.#sensor.expose(rgb, time, view.width),
+          width: view.width,
+          height: view.height,
+          time,
+        };
       },
     };
   }
@@ -99,6 +109,7 @@ export class World {
       radius: random.between(26, 42),
     })).filter(({ x, y }) => Math.hypot(x - LAND_ORIGIN.x, y - LAND_ORIGIN.y) > 200);
     const path = (x: number) => LAND_ORIGIN.y + 30 * Math.sin((x - LAND_ORIGIN.x) / 160);
-    return (this.#canvas = drawLand({ width, height, path, occluders }, random));
+    const land = drawLand({ width, height, path, occluders }, random);
+    return (this.#canvas = this.light === 'thermal' ? heatOf(land) : land);
   }
 }

@@ -16,6 +16,9 @@ export class Canvas {
   constructor(
     readonly width: number,
     readonly height: number,
+    readonly sky: Colour = [176, 196, 216],
+    /** The colours stand for heat. */
+    readonly thermal = false,
   ) {
     this.data = new Uint8ClampedArray(width * height * 4);
   }

@@ -15,11 +15,11 @@ export interface View {
 
 /** Pixels of a row across which perspective is taken to be linear. */
 const SPAN = 16;
-const SKY = Uint8Array.from({ length: 3 * SPAN }, (_, i) => [176, 196, 216][i % 3]);
 
 /** The land as RGB, sampled bilinearly. */
 export function shoot(view: View, land: Canvas): Uint8Array {
   const { width, height } = view;
+  const sky = Uint8Array.from({ length: 3 * SPAN }, (_, i) => land.sky[i % 3]);
   const pitch = land.width;
   const texels = new Int32Array(land.data.buffer);
   const rgb = new Uint8Array(width * height * 3);
@@ -32,7 +32,7 @@ export function shoot(view: View, land: Canvas): Uint8Array {
       const start = next;
       next = view.toLand({ x: column + count + 0.5, y: row + 0.5 });
       if (!start || !next) {
-        rgb.set(SKY.subarray(0, 3 * count), to);
+        rgb.set(sky.subarray(0, 3 * count), to);
         to += 3 * count;
         continue;
       }

@@ -1,5 +1,6 @@
 import { type Box, clamp, type Point } from '../../../support/box.js';
 import { blend, type Canvas, type Colour, eachPixel, SHADOW, SHADOW_CAST } from './canvas.js';
+import { warmth } from './heat.js';
 import { ramp } from './noise.js';
 import type { View } from './view.js';
 
@@ -24,6 +25,7 @@ interface Limb {
   to: Point;
   radius: number;
   colour: Colour;
+  heat: number;
 }
 
 /** Forwards, towards the viewer and upwards from between the feet. */
@@ -31,18 +33,18 @@ type Joint = readonly [number, number, number];
 
 const SKIN: Colour = [206, 160, 130];
 
-/** The body from back to front: two ends, a radius and a colour for each part. */
+/** The body from back to front: two ends, a radius, a colour and a heat for each part. */
 function body({ jacket, trousers, hair, pack }: Outfit, stride: number) {
   const swing = Math.sin(stride);
-  const parts: [Joint, Joint, number, Colour][] = [
-    [[0, -2.5, 24], [3.6 * swing, -3, 16], 1.4, jacket],
-    [[0, -1.2, 15], [-4.6 * swing, -1.2, 1], 1.7, trousers],
-    [[0, 1.2, 15], [4.6 * swing, 1.2, 1], 1.7, trousers],
-    [[-3.6, 0, 19.5], [-3.2, 0, 24], 2.5, pack],
-    [[0, 0, 17], [0.6, 0, 24], 3.5, jacket],
-    [[0.4, 2.2, 25], [-3.6 * swing, 3, 17], 1.5, jacket],
-    [[1.6, 0, 30], [1.6, 0, 30.5], 2.2, SKIN],
-    [[0.7, 0, 31.5], [1.2, 0, 32], 2.2, hair],
+  const parts: [Joint, Joint, number, Colour, number][] = [
+    [[0, -2.5, 24], [3.6 * swing, -3, 16], 1.4, jacket, 205],
+    [[0, -1.2, 15], [-4.6 * swing, -1.2, 1], 1.7, trousers, 215],
+    [[0, 1.2, 15], [4.6 * swing, 1.2, 1], 1.7, trousers, 215],
+    [[-3.6, 0, 19.5], [-3.2, 0, 24], 2.5, pack, 150],
+    [[0, 0, 17], [0.6, 0, 24], 3.5, jacket, 195],
+    [[0.4, 2.2, 25], [-3.6 * swing, 3, 17], 1.5, jacket, 205],
+    [[1.6, 0, 30], [1.6, 0, 30.5], 2.2, SKIN, 250],
+    [[0.7, 0, 31.5], [1.2, 0, 32], 2.2, hair, 225],
   ];
   return parts;
 }
@@ -91,8 +93,8 @@ export class Walker {
     });
     const zoom = view.zoomAt(feet);
     const project = (place: (joint: Joint) => Point) =>
-      body(outfit, stride).map(([from, to, radius, colour]) => {
-        return { from: place(from), to: place(to), radius: radius * zoom, colour };
+      body(outfit, stride).map(([from, to, radius, colour, heat]) => {
+        return { from: place(from), to: place(to), radius: radius * zoom, colour, heat };
       });
     this.#limbs = project((joint) => view.toFrame(below(joint, { x: 0, y: 0 }), joint[2]));
     this.#shadow = project((joint) => view.toFrame(below(joint, SHADOW_CAST)));
@@ -110,6 +112,26 @@ export class Walker {
   }
 
   draw(rgb: Uint8Array, land: Canvas): void {
+    if (!land.thermal) this.#drawShadow(rgb, land);
+    const { view } = this;
+    for (const limb of this.#limbs) {
+      const colour = land.thermal ? warmth(limb.heat) : limb.colour;
+      eachPixel(view, boundsOf([limb], 1), (x, y) => {
+        const offset = offsetFrom(limb, x, y);
+        const light = 0.92 - (0.2 * (offset.x + 0.6 * offset.y)) / limb.radius;
+        const opacity = coverage(limb, offset) * this.#openAt(land, x, y);
+        blend(
+          rgb,
+          (y * view.width + x) * 3,
+          colour,
+          opacity,
+          land.thermal ? 1 : Math.min(light, 1.15),
+        );
+      });
+    }
+  }
+
+  #drawShadow(rgb: Uint8Array, land: Canvas): void {
     const { view } = this;
     eachPixel(view, boundsOf(this.#shadow, 1), (x, y) => {
       let dark = 0;
@@ -118,14 +140,6 @@ export class Walker {
       if (dark === 0) return;
       blend(rgb, (y * view.width + x) * 3, SHADOW, 0.42 * dark * this.#openAt(land, x, y));
     });
-    for (const limb of this.#limbs) {
-      eachPixel(view, boundsOf([limb], 1), (x, y) => {
-        const offset = offsetFrom(limb, x, y);
-        const light = 0.92 - (0.2 * (offset.x + 0.6 * offset.y)) / limb.radius;
-        const opacity = coverage(limb, offset) * this.#openAt(land, x, y);
-        blend(rgb, (y * view.width + x) * 3, limb.colour, opacity, Math.min(light, 1.15));
-      });
-    }
   }
 
   #openAt(land: Canvas, x: number, y: number): number {
