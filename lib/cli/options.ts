@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Engine } from '../tracker/index.js';
 import type { Box, Point } from '../support/box.js';
+import { secondsOf } from '../video/clock.js';
 import { endProgress, say, showProgress } from './progress.js';
 
 /** A parser of whole numbers within bounds. */
@@ -30,6 +31,20 @@ export function parseBox(text: string): Box {
 export function parsePoint(text: string): Point {
   const [x, y] = numbers(text, ['x', 'y']);
   return { x, y };
+}
+
+/** Seconds, `m:ss` or `h:mm:ss`, with any fraction. */
+export function parseTime(text: string): number {
+  if (/^(\d+(:[0-5]?\d){0,2}(\.\d+)?|\.\d+)$/.test(text)) return secondsOf(text);
+  throw new InvalidArgumentError('Expected seconds, such as 90.5, or a time, such as 1:30.5.');
+}
+
+/** A number, or a fraction such as 30000/1001. */
+export function parseRate(text: string): number {
+  const [, frames, seconds = 1] = /^([\d.]+)(?:\/(\d+))?$/.exec(text) ?? [];
+  const rate = Number(frames) / Number(seconds);
+  if (rate > 0 && rate < Infinity) return rate;
+  throw new InvalidArgumentError('Expected frames a second, such as 25 or 30000/1001.');
 }
 
 export const parseSeed = integer(0, 2 ** 32 - 1);

@@ -1,78 +1,67 @@
-import { type Command, Option } from 'commander';
-import type { Tracker } from '../tracker/index.js';
+import type { Command } from 'commander';
+import type { Frame } from '../runtime/index.js';
 import type { Box, Point } from '../support/box.js';
-import type { VideoState } from '../video/index.js';
-import { untilInterrupted } from './interrupt.js';
-import {
-  addEngineOptions,
-  type EngineFlags,
-  openEngine,
-  parseBox,
-  parsePoint,
-  parseSeed,
-} from './options.js';
-import { TrackReport } from './track-report.js';
+import type { Engine, Tracker } from '../tracker/index.js';
+import { parseBox, parsePoint, parseSeed } from './options.js';
+import { addRunOptions, run, type RunFlags } from './run.js';
 
-interface Flags extends EngineFlags {
-  box?: Box;
-  point?: Point;
+interface Flags extends RunFlags {
   seed?: number;
-  render?: string;
 }
 
 const EXAMPLES = `
 Examples:
   kestrel track flight.mp4 --box 610,340,14,32 --render tracked.mp4 > boxes.jsonl
+  kestrel track flight.mp4 --start 1:30 --end 2:00 --point 617,356 --point 80,200 --format csv
   kestrel track rtsp://camera.local/main --point 640,360
   kestrel track 'gst:v4l2src ! image/jpeg ! jpegdec' --box 300,200,40,80`;
 
 export function register(program: Command): void {
-  const point = new Option('--point <x,y>', 'a point on the target, in place of a box');
+  // One list, so that boxes and points are numbered in the order that they were given.
+  const targets: (Box | Point)[] = [];
   const command = program
     .command('track')
-    .description('follow one target, printing a line of JSON for each frame')
-    .argument('<source>', 'a video, a folder of images, /dev/videoN, a stream URL or gst:PIPELINE')
+    .description('follow targets, printing a line for each target and frame')
     .option(
       '--box <x,y,w,h>',
-      'the target in the first frame, in pixels from the top left',
-      parseBox,
+      'a target in the first frame, in pixels from the top left; may be repeated',
+      (text) => targets.push(parseBox(text)),
     )
-    .addOption(point.argParser(parsePoint).conflicts('box'))
-    .option('--render <file>', 'also write a video with the box drawn on it (.mp4, .mov, .mkv)')
+    .option('--point <x,y>', 'a point on a target, in place of a box; may be repeated', (text) =>
+      targets.push(parsePoint(text)),
+    )
     .option('--seed <number>', "for the tracker's random choices", parseSeed)
     .addHelpText('after', EXAMPLES);
-  addEngineOptions(command).action((source: string, flags: Flags) => {
-    const target = flags.box ?? flags.point;
-    return target
-      ? track(source, target, flags)
-      : command.error('error: name the target with --box x,y,w,h or --point x,y');
-  });
+  addRunOptions(command).action((source: string, flags: Flags) =>
+    targets.length > 0
+      ? track(source, targets, flags)
+      : command.error('error: name the target with --box x,y,w,h or --point x,y'),
+  );
 }
 
-async function track(source: string, target: Box | Point, flags: Flags): Promise<void> {
-  const { checkSource, readVideo, Rendering } = await import('../video/index.js');
-  await checkSource(source);
-  const rendering =
-    flags.render === undefined ? undefined : await Rendering.open(flags.render, source);
-  const engine = await openEngine(flags);
-  const report = new TrackReport();
-  const onState = (state: VideoState) => {
-    if (rendering && state.state === 'open') rendering.info = state;
-    report.state(state);
-  };
+async function startAll(engine: Engine, frame: Frame, targets: (Box | Point)[], seed?: number) {
+  const trackers: Tracker[] = [];
+  try {
+    for (const target of targets) trackers.push(await engine.track(frame, target, { seed }));
+  } catch (error) {
+    if (error instanceof Error && targets.length > 1)
+      error.message += ` (target ${trackers.length})`;
+    throw error;
+  }
+  return trackers;
+}
 
-  await untilInterrupted(async (signal) => {
-    try {
-      let tracker: Tracker | undefined;
-      for await (const frame of readVideo(source, { engine, signal, onState })) {
-        if (tracker) await tracker.update(frame);
-        else tracker = await engine.track(frame, target, { seed: flags.seed });
-        report.result(tracker.result);
-        await rendering?.add(frame, tracker.result);
-      }
-    } finally {
-      report.summary();
-      await Promise.all([rendering?.close(), engine.close()]);
-    }
+function track(source: string, targets: (Box | Point)[], flags: Flags): Promise<void> {
+  let trackers: Tracker[] | undefined;
+  return run(source, flags, {
+    task: 'Tracking',
+    idColumn: 'target',
+    async find(frame, engine) {
+      if (trackers) await Promise.all(trackers.map((tracker) => tracker.update(frame)));
+      else trackers = await startAll(engine, frame, targets, flags.seed);
+      return trackers.map(({ result }, id) => ({ id, ...result }));
+    },
+    linesOf: ({ frame, time, objects }) =>
+      objects.map(({ id, ...result }) => ({ frame, time, target: id, ...result })),
   });
 }

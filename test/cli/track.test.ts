@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { createScene } from '../../examples/scene/index.js';
 import { Engine } from '../../lib/index.js';
@@ -74,8 +74,7 @@ test("prints the library's result for every frame, draws it, and sums up", async
   for await (const frame of readVideo(clip, { engine })) {
     if (tracker) await tracker.update(frame);
     else tracker = await engine.track(frame, first, { seed: 5 });
-    const { box, status, confidence } = tracker.result;
-    expected.push({ frame: expected.length, box, status, confidence });
+    expected.push({ frame: expected.length, time: frame.time, target: 0, ...tracker.result });
   }
   await engine.close();
   const lines = linesOf(stdout);
@@ -94,8 +93,42 @@ test('starts from a point, in a folder of images', async () => {
   const { code, stdout } = await kestrel(['track', at(), '--point', `${x},${y}`]);
   expect(code).toBe(0);
   const lines = linesOf(stdout);
-  expect(lines.map(({ frame }) => frame)).toEqual([0, 1, 2]);
+  expect(lines.map(({ frame, time }) => [frame, time])).toEqual(upTo(3).map((i) => [i, null]));
   expect(overlap(lines[0].box, first)).toBeGreaterThan(0);
+});
+
+test('several targets are numbered in the order given, over a part of the file', async () => {
+  const { box: start } = scene.truth(6);
+  const args = ['--point', '40,40', '--box', Object.values(start).join(), '--box', '250,20,30,30'];
+  const { code, stdout } = await kestrel([
+    'track',
+    clip,
+    ...args,
+    '--start',
+    '0.2',
+    '--end',
+    '0:00.3',
+  ]);
+  const lines = linesOf(stdout);
+  expect(lines.map(({ frame, target }) => `${frame}:${target}`).join(' ')).toBe(
+    '6:0 6:1 6:2 7:0 7:1 7:2 8:0 8:1 8:2',
+  );
+  expect([code, lines[0].time, lines[1].box]).toEqual([0, 0.2, start]);
+  expect(overlap(lines[7].box, scene.truth(8).box)).toBeGreaterThan(0.5);
+  expect(overlap(lines[8].box, lines[2].box)).toBeGreaterThan(0.3);
+});
+
+test.each([
+  [
+    'a pipe',
+    'csv',
+    () => ffmpeg('-i', [clip], '-c copy -f mpegts -'),
+    /^frame,time,target,.*\n(\d+,.*\n){12}$/,
+  ],
+  ['a file', 'cvat', () => openSync(clip), /<box frame="11"[^]*<\/annotations>\n$/],
+])('reads standard input from %s, and writes %s', async (_, format, input, text) => {
+  const result = await kestrel(['track', '-', ...box, '--format', format], { input: input() });
+  expect(result).toMatchObject({ code: 0, stdout: expect.stringMatching(text) });
 });
 
 test('a box outside the picture is a wrong call, and no video is begun', async () => {

@@ -28,10 +28,11 @@ test('the help lists every command that has a file, and docs/cli.md covers it', 
 test.each([
   ['', /Usage: kestrel/],
   ['trak', /Did you mean track/],
-  ['rtsp://admin:hunter2@127.0.0.1/main', /unknown command 'rtsp:\/\/admin:\*\*\*@/],
+  ['rtsp://admin:hunter2@127.0.0.1/main', /unknown command 'rtsp:\/\/127.0.0.1'/],
   ['track clip.mp4', /--box x,y,w,h or --point x,y/],
   ['track clip.mp4 --box 1,2,3', /Expected 4 numbers/],
-  ['track clip.mp4 --box 1,2,3,4 --point 1,2', /cannot be used with/],
+  ['track clip.mp4 --box 1,2,3,4 --start 1:75', /Expected seconds/],
+  ['track clip.mp4 --box 1,2,3,4 --format xml', /jsonl, csv, mot, cvat/],
   ['track clip.mp4 --box 1,2,3,4 --precision int4', /int8, fp16, fp32/],
 ])('"kestrel %s" is a wrong call', async (args, message) => {
   const result = await kestrel(args.split(' ').filter(Boolean));

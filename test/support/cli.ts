@@ -11,17 +11,20 @@ interface Options {
   cwd?: string;
   /** Added to this process's environment. */
   env?: NodeJS.ProcessEnv;
+  /** Standard input: a file's descriptor, or bytes to pipe in. */
+  input?: number | Buffer;
 }
 
 /** Starts the command from its sources, in a process group of its own as a shell would. */
-export function startKestrel(args: string[], { cwd, env }: Options = {}) {
+export function startKestrel(args: string[], { cwd, env, input }: Options = {}) {
   const main = join(packageRoot, 'lib/cli/main.ts');
   const child = spawn(process.execPath, ['--import', loader, main, ...args], {
     cwd,
     env: { ...process.env, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: [Buffer.isBuffer(input) ? 'pipe' : (input ?? 'ignore'), 'pipe', 'pipe'],
     detached: true,
   });
+  child.stdin?.on('error', () => undefined).end(input);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));

@@ -1,10 +1,10 @@
 import type { Mark, VideoState } from '../video/index.js';
 import { say, showProgress } from './progress.js';
 
-/** What `kestrel track` prints: results on standard output, and all else on standard error. */
-export class TrackReport {
+/** What a run over a video tells a person, on standard error. */
+export class RunReport {
+  frames = 0;
   readonly #counts = { tracking: 0, uncertain: 0, lost: 0 };
-  #frames = 0;
   #expected?: number;
   #dropped = 0;
   #recoveries = 0;
@@ -12,17 +12,16 @@ export class TrackReport {
   #lastAt = 0;
   #lastNews = '';
 
-  result({ box, status, confidence, recoveries }: Mark & { recoveries: number }): void {
-    const { x, y, width, height } = box;
-    const line = { frame: this.#frames, box: { x, y, width, height }, status, confidence };
-    process.stdout.write(`${JSON.stringify(line)}\n`);
+  constructor(private readonly task: string) {}
+
+  frame(objects: readonly (Mark & { recoveries?: number })[]): void {
     this.#lastAt = performance.now();
-    if (this.#frames++ === 0) this.#firstAt = this.#lastAt;
-    this.#counts[status]++;
-    this.#recoveries = recoveries;
+    if (this.frames++ === 0) this.#firstAt = this.#lastAt;
+    for (const { status } of objects) this.#counts[status]++;
+    this.#recoveries = objects.reduce((sum, { recoveries = 0 }) => sum + recoveries, 0);
     // Results on the same terminal would tear the bar, and show the progress themselves.
     if (!process.stdout.isTTY) {
-      showProgress({ task: 'Tracking', done: this.#frames, total: this.#expected });
+      showProgress({ task: this.task, done: this.frames, total: this.#expected });
     }
   }
 
@@ -34,6 +33,8 @@ export class TrackReport {
       case 'dropped':
         this.#dropped = news.dropped;
         return;
+      case 'skipped':
+        return this.#tell(`Skipped ${news.frames} incomplete frames before a keyframe.`);
       case 'stalled':
         return this.#tell('The video has stalled.');
       case 'reconnecting':
@@ -46,7 +47,7 @@ export class TrackReport {
   }
 
   summary(): void {
-    const frames = this.#frames;
+    const { frames } = this;
     if (frames === 0) return;
     const rate = (1000 * (frames - 1)) / (this.#lastAt - this.#firstAt);
     const parts = Object.entries(this.#counts).map(([status, count]) => `${count} ${status}`);
