@@ -12,7 +12,9 @@ test('an install from git with pnpm builds the library and the addon', async () 
   await mkdir(cwd);
   await writeFile(at('app/package.json'), '{ "type": "module" }');
   await writeFile(at('app/pnpm-workspace.yaml'), allowed);
-  await run('npx', ['--yes', 'pnpm@10.34.11', 'add', `${gitUrl}#${commit}`], { cwd });
+  // Speed is not tested here, and optimising takes most of the time.
+  const env = { CXXFLAGS: '-O0' };
+  await run('npx', ['--yes', 'pnpm@10.34.11', 'add', `${gitUrl}#${commit}`], { cwd, env });
 
   const script = `const { Engine } = await import('kestrel-tracker');
     const engine = await Engine.open();
