@@ -45,9 +45,20 @@ test.for([
     const now = performance.now.bind(performance);
     const end = now() + 1001;
     performance.now = () => Math.min(now(), end);
+    Date.now = () => 0;
   });
   await shows('#age', 'Not live');
   await shows('#alarm', warning);
+});
+
+test("a picture ages while the phone sleeps, though the browser's own clock stands still", async (context) => {
+  const { page, shows, link } = await openConsole(context);
+  link.onRequest = () => gate().opened;
+  await page.evaluate(() => {
+    const { now } = Date;
+    Date.now = () => now() + 600_000;
+  });
+  await shows('#age', /Not live · 6\d\d s old/);
 });
 
 test('frozen video is announced', async (context) => {

@@ -25,7 +25,7 @@ test('a pinch zooms and a swipe pans, and following goes on', async (context) =>
   await fingers.tap(middle);
   await eventually(() => expect(script.picks).toHaveLength(2));
   expect(script.picks[1].target).toEqual(near({ x: 320 + 120 / (4 * scale), y: 180 }));
-  expect(link.orders).toHaveLength(1);
+  await eventually(() => expect(link.orders).toHaveLength(1));
   await page.tap('#zoom');
   await hides('#zoom');
 });
@@ -37,7 +37,7 @@ test('a tap that slips is a tap, and one beside the picture is nothing', async (
   await fingers.drag([from], [{ x: from.x + 14, y: from.y + 11 }]);
   await eventually(() => expect(script.picks).toHaveLength(1));
   expect(script.picks[0].target).toEqual(near({ x: 200, y: 100 }));
-  expect(link.orders).toHaveLength(1);
+  await eventually(() => expect(link.orders).toHaveLength(1));
 });
 
 test('after Draw box, a finger draws one box', async (context) => {
@@ -65,6 +65,7 @@ test('a press holds the picture, says so, and picks on the frame that was seen',
   await page.mouse.up();
   await eventually(() => expect(script.picks).toHaveLength(1));
   expect(script.picks[0].target).toEqual(near({ x: 160, y: 90, width: 160, height: 90 }));
+  await eventually(() => expect(link.orders).toHaveLength(1));
   expect(JSON.parse(link.orders[0].body).frame).toBeLessThanOrEqual(pressed);
   await shows('#age', 'Live');
 });

@@ -146,6 +146,17 @@ test('a Resume that arrives after Stop does not undo it', async (context) => {
   expect(mode()).toBe('Brake');
 });
 
+test('a hidden tab asks for nothing, which leaves the connections to Stop', async (context) => {
+  const { page, shows, link } = await openConsole(context);
+  await page.evaluate(() => Object.defineProperty(document, 'hidden', { value: true }));
+  await shows('#age', /Not live · [2-9]/);
+  const paths = new Set<string>();
+  link.onRequest = ({ path }) => paths.add(path);
+  await page.tap('#stop');
+  await shows('#outcome', 'Stop confirmed');
+  expect([...paths]).toEqual(['/stop']);
+});
+
 test.for([64, 300])('Stop gets through past %i idle connections', async (count, context) => {
   const { page, shows, link } = await openConsole(context, { following: true });
   const idle = [];

@@ -1,5 +1,6 @@
 import type { ConsoleState } from '../protocol.js';
 import { consentNotice, nextStep, refusalNotice } from './advice.js';
+import { now } from './clock.js';
 import { eventList } from './events.js';
 import { describeAge, type Freshness, judgeFreshness, lingering } from './freshness.js';
 import { element, setTone, write } from './line.js';
@@ -7,7 +8,6 @@ import { drawMap } from './map.js';
 import { Orders } from './orders.js';
 import { pollPictures, pollState, type ReceivedPicture } from './polling.js';
 import { readings, standingWarnings } from './readings.js';
-import { now } from './requests.js';
 import { marksOf } from './result-marks.js';
 import { type Picture, Viewer } from './viewer/viewer.js';
 

@@ -1,8 +1,9 @@
 import type { Order } from '../../orders.js';
 import type { StopOutcome } from '../../state.js';
+import { now, sleep } from './clock.js';
 import type { Line } from './line.js';
 import type { Contact } from './polling.js';
-import { now, Refusal, request, sleep } from './requests.js';
+import { Refusal, request } from './requests.js';
 
 /** Seconds until Stop is sent again: after a failure, and while there is no answer at all. */
 const RETRY = { failed: 0.25, unanswered: 2 };

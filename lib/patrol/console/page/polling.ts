@@ -1,5 +1,6 @@
 import { type ConsoleState, PICTURE_HEADER, type PictureLabel } from '../protocol.js';
-import { now, Refusal, request, sleep } from './requests.js';
+import { now, sleep } from './clock.js';
+import { Refusal, request } from './requests.js';
 
 /** What the page knows of the service. */
 export interface Contact {

@@ -13,12 +13,6 @@ export class Refusal extends Error {
   }
 }
 
-/** The page's clock, in seconds. */
-export const now = (): number => performance.now() / 1000;
-
-export const sleep = (seconds: number): Promise<void> =>
-  new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-
 /** A `GET`, or with a body, a `POST`. */
 export async function request(path: string, body?: object): Promise<Response> {
   const response = await fetch(path, {

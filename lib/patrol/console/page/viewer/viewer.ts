@@ -127,10 +127,12 @@ export class Viewer<Shown extends Picture> {
     const pen = canvas.getContext('2d');
     if (!pen || width === 0 || height === 0) return;
     Object.assign(viewport, { picture, screen: { width, height } });
-    // Setting the size clears the canvas and resets the pen.
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+    // Setting the size, even to what it is, resets the whole canvas.
+    if (canvas.width !== across) canvas.width = across;
+    if (canvas.height !== down) canvas.height = down;
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, width, height);
     const { extent } = viewport;
     pen.drawImage(picture.image, extent.x, extent.y, extent.width, extent.height);
     for (const mark of picture.marks) {
