@@ -14,7 +14,7 @@ export interface Disturbance {
   /** Changes a picture in place, some seconds after the onset. */
   paint?(picture: Picture, onset: Onset, seconds: number): void;
   /** Moves the picture, and the truth with it. */
-  turn?(onset: Onset, seconds: number): Turn;
+  turn?(onset: Onset, seconds: number, truth?: Box): Turn;
   /** The target need only be found again, within this many seconds. */
   findWithin?: number;
 }
@@ -39,8 +39,8 @@ export const DISTURBANCES: Record<string, Disturbance> = {
   zoom: { turn: ({ box }) => ({ about: centreOf(box), zoom: 2, radians: 0 }) },
   freeze: { outage: { shows: 'the last frame', seconds: 3, missed: 3 } },
   spin: {
-    turn: ({ box }, seconds) => ({
-      about: centreOf(box),
+    turn: ({ box }, seconds, truth = box) => ({
+      about: centreOf(truth),
       zoom: 1,
       radians: (seconds * Math.PI) / 2,
     }),
@@ -66,7 +66,7 @@ export function disturb(
   truth?: Box,
 ): Box | undefined {
   disturbance.paint?.(picture, onset, seconds);
-  const turn = disturbance.turn?.(onset, seconds);
+  const turn = disturbance.turn?.(onset, seconds, truth);
   if (turn) warp(picture, turn);
   if (!turn || !truth) return truth;
   const centre = turned(centreOf(truth), turn);
