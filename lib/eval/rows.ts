@@ -11,6 +11,14 @@ const UNQUOTED_COMMA = /,(?!\d+")/;
 export const DECIMAL_COMMAS =
   'If its commas are decimal marks, separate the numbers with semicolons';
 
+/** A number whose mark may group thousands: a comma in quotes, or a point among decimal commas. */
+function doubtfulNumber(line: string, decimalCommas: boolean): string | undefined {
+  const pattern = decimalCommas
+    ? /(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?!\d)/
+    : /(?<="-?)[1-9]\d{0,2},\d{3}(?=")/;
+  return pattern.exec(line)?.[0];
+}
+
 /** Beside semicolons or inside quotes, a comma is a decimal mark. */
 function fieldsOf(line: string): string[] {
   const separator = [/;/, UNQUOTED_COMMA].find((mark) => mark.test(line)) ?? /\s+/;
@@ -35,10 +43,16 @@ export async function readRows(
   const lines = text.split(/\r\n?|\n/);
   lines.length = lines.findLastIndex((line) => !EMPTY_ROW.test(line)) + 1;
 
+  const decimalCommas = lines.some((line) => line.includes(';') && line.includes(','));
   const rows: number[][] = [];
   for (const [index, line] of lines.entries()) {
     const trimmed = line.trim();
-    if (trimmed === '') continue;
+    if (trimmed === '' || (index === 0 && /^sep=.$/.test(trimmed))) continue;
+    const doubtful = doubtfulNumber(trimmed, decimalCommas);
+    if (doubtful) {
+      const fix = 'save it with decimal points and no thousands separators';
+      throw invalid(path, `line ${index + 1}: ${doubtful} may be a fraction or thousands; ${fix}`);
+    }
     const fields = fieldsOf(trimmed);
     if (rows.length === 0 && header.test(fields.join())) continue;
     const row = fields.map((field) => {

@@ -44,6 +44,7 @@ const VARIANTS = {
   'quotes and decimal commas': (text) => text.replace(/[^,\n]+/g, '"$&"').replaceAll('.', ','),
   'absence as zeros': (text) => text.replaceAll('NaN', '0'),
   'absence as -1': (text) => text.replaceAll('NaN', '-1'),
+  "a spreadsheet's separator line": (text) => `sep=,\n${text}`,
   exponents: (text) => text.replaceAll('20', '2.0e+01'),
   'one NaN for a row': (text) => text.replace('NaN,NaN,NaN,NaN', 'NaN'),
   ...Object.fromEntries(
@@ -79,6 +80,12 @@ test.for([
     RESULT.replace('1,1,5,5', '1,5,2,25,5,5,7,75'),
     /a\.txt: line 3: .*semicolons/,
   ],
+  [
+    'a thousands comma',
+    RESULT.replace('1,1,5,5', '"1,012",1,5,5'),
+    /line 3: 1,012 may be a fraction or/,
+  ],
+  ['a thousands point', '1;1;2,5;5\n1.012;1;5;5', /line 2: 1\.012 may be a fraction or/],
   ['reset codes', RESULT.replace('1,1,5,5', '2'), /line 3: a code of the reset protocol/],
   ['UTF-16', Buffer.from(RESULT, 'utf16le'), /a\.txt: not UTF-8/],
 ])('a result with %s is refused', async ([, result, message]) => {
