@@ -1,7 +1,7 @@
 import { NO_CHROMA } from '../runtime/colour.js';
 import { layOut } from '../runtime/layout.js';
 import { PixelPipe } from './pixel-pipe.js';
-import { supervised } from './supervisor.js';
+import { type StopSignal, supervised } from './supervisor.js';
 import { type RunningTool, startTool, type Tool } from './tool.js';
 import type { Layout, VideoInfo } from './types.js';
 import { Wakeup } from './wakeup.js';
@@ -39,7 +39,9 @@ export interface Program {
   readonly args: string[];
   /** Text for its standard input, or `0` to hand it ours. */
   readonly input?: string | 0;
-  readonly stopSignal: 'INT' | 'KILL';
+  readonly stopSignal: StopSignal;
+  /** It cannot yet take that signal in good order. */
+  readonly starting?: boolean;
   /** Complete once the first picture is announced, as are the next three. */
   readonly info: VideoInfo;
   /** Whether a live source's stamps are the times of capture, and not made up. */
@@ -124,15 +126,21 @@ export class Decoder {
 
   /** Ends the program. `next` and `fill` give up at once. */
   async stop(): Promise<void> {
-    const { child, ended } = this.#run;
-    child.stdio[4]?.destroy();
+    if (!this.program.starting) this.#signal();
     this.#announced.length = 0;
     this.#finish();
     this.pipe.drain();
-    const timer = setTimeout(() => this.pipe.close(), DRAIN);
-    await ended;
+    const timer = setTimeout(() => {
+      this.#signal();
+      this.pipe.close();
+    }, DRAIN);
+    await this.#run.ended;
     clearTimeout(timer);
     this.pipe.close();
+  }
+
+  #signal(): void {
+    this.#run.child.stdio[4]?.destroy();
   }
 
   #spareOf(bytes: number): Uint8Array {
@@ -141,8 +149,9 @@ export class Decoder {
   }
 
   #hear(line: string): void {
-    const picture = this.#over ? undefined : this.program.read(line);
-    if (!picture) return;
+    const picture = this.program.read(line);
+    if (this.#over && !this.program.starting) this.#signal();
+    if (this.#over || !picture) return;
     this.#announced.push(picture);
     this.#changed.wake();
   }

@@ -193,7 +193,13 @@ export class VideoFeeder {
 
   async #checkWhole(program: Program, failure?: string): Promise<void> {
     const { source, feed } = this;
-    const { name } = source;
+    const { kind, name } = source;
+    if (kind === 'pipe' && this.#index === 1 && (program.videoStreams ?? 1) > 1) {
+      throw cannotRead(
+        name,
+        'its thumbnail was taken for the video; name the file in place of a pipe',
+      );
+    }
     const cut =
       failure ||
       program.truncated ||

@@ -38,7 +38,7 @@ interface Job extends Plan {
 
 class Ffmpeg extends FfmpegLog implements Program {
   readonly tool = 'ffmpeg';
-  readonly stopSignal = 'KILL';
+  readonly stopSignal = 'USR1';
   readonly input: Program['input'];
 
   constructor(

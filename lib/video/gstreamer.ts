@@ -57,6 +57,8 @@ export class Gstreamer implements Program {
   readonly trueStamps = true;
   readonly args: string[];
   readonly info: VideoInfo = { live: false };
+  /** `gst-launch-1.0` opens the camera before it handles signals. */
+  starting = true;
   complaint?: string;
   #picture?: Picture;
 
@@ -66,6 +68,7 @@ export class Gstreamer implements Program {
 
   read(line: string): Picture | undefined {
     let match;
+    if (/^(Pipeline is PREROLL|Setting pipeline to PLAYING)/.test(line)) this.starting = false;
     if (line.startsWith('Pipeline is live')) {
       this.info.live = true;
     } else if ((match = CAPS.exec(line))) {
@@ -76,6 +79,7 @@ export class Gstreamer implements Program {
       const [frames, seconds] = (caps.framerate ?? '0/1').split('/').map(Number);
       this.info.frameRate = (seconds && frames / seconds) || undefined;
     } else if (this.#picture && (match = BUFFER.exec(line))) {
+      this.starting = false;
       const seconds = secondsOf(match[1] ?? 'none');
       return { ...this.#picture, seconds: Number.isFinite(seconds) ? seconds : undefined };
     } else if ((match = ERROR.exec(line) ?? ARGUS_ERROR.exec(line))) {

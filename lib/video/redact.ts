@@ -57,7 +57,6 @@ function secretsOf(source: string): string[] {
 export function redact(text: string, source = ''): string {
   // Within a text, a space ends a URL. The source's own end is known.
   const shown = shorten(source.replace(/(?<=:\/\/.*)[\s'"]/g, '_'));
-  if (source && shown === source) return text;
   const secrets = secretsOf(source);
   const hide = (part: string) =>
     secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), shorten(part));

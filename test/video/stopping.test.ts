@@ -1,8 +1,9 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { plainFrames, readVideo } from '../../lib/video/index.js';
 import { scratch } from '../support/files.js';
 import { need } from '../support/shared.js';
 import { httpCamera } from './servers.js';
@@ -55,4 +56,23 @@ test('a stalled decoder does not outlive a killed reader', async () => {
   expect(programs.some((id) => readFileSync(`/proc/${id}/comm`, 'utf8') === 'ffmpeg\n')).toBe(true);
   child.kill('SIGKILL');
   await vi.waitUntil(() => !programs.some(isRunning), 30_000);
+});
+
+test('a pipeline is interrupted once, when it is ready for that, and killed if it goes on', async () => {
+  const log = at('signals.log');
+  const script = `#!/bin/sh
+echo started > '${log}'
+sleep 0.5
+trap "echo interrupted >> '${log}'" INT
+echo 'Setting pipeline to PLAYING ...'
+while :; do sleep 0.1; done`;
+  writeFileSync(at('gst-launch-1.0'), script, { mode: 0o755 });
+  vi.stubEnv('PATH', `${at()}:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const stop = new AbortController();
+  const reading = readVideo('gst:camera', { engine: plainFrames, signal: stop.signal }).next();
+  await vi.waitFor(() => readFileSync(log), 30_000);
+  stop.abort(new Error('enough'));
+  await expect(reading).rejects.toThrow('enough');
+  expect(readFileSync(log, 'utf8')).toBe('started\ninterrupted\n');
 });

@@ -84,11 +84,31 @@ describe('a start and an end', () => {
   });
 });
 
-test('a named pipe is read once, whole', async () => {
-  execFileSync('mkfifo', [at('pipe')]);
-  spawn('ffmpeg', [...counting(20).split(' '), '-y', '-f', 'matroska', at('pipe')], {
-    stdio: 'ignore',
+describe('a named pipe', () => {
+  function piped(name, ...making) {
+    ffmpeg(...making, [at(name)]);
+    execFileSync('mkfifo', [at(`${name}.pipe`)]);
+    spawn('cp', [at(name), at(`${name}.pipe`)]);
+    return readAll(at(`${name}.pipe`));
+  }
+
+  test('is read once, whole', async () => {
+    const { frames, error } = await piped('piped.mkv', counting(20));
+    expect([frames.map(numberOf), error]).toEqual([upTo(20), undefined]);
   });
-  const { frames, error } = await readAll(at('pipe'));
-  expect([frames.map(numberOf), error]).toEqual([upTo(20), undefined]);
+
+  test.each([
+    [
+      'its index at the end',
+      '-f lavfi -i testsrc2=d=1 -c:v mjpeg -q 1',
+      /cannot come through a pipe/,
+    ],
+    [
+      'a thumbnail',
+      `-f lavfi -i color=s=128x96:r=1:d=1 ${counting(9)} -map 0 -map 1 -movflags faststart`,
+      /thumbnail was taken/,
+    ],
+  ])('refuses an MP4 with %s', async (name, making, message) => {
+    expect((await piped(`${name}.mp4`, making)).error.message).toMatch(message);
+  });
 });
