@@ -7,7 +7,7 @@ const GRACE = 5;
 export type StopSignal = 'INT' | 'USR1';
 
 /**
- * Signals the program once when descriptor 4 closes, which it also does if this process is killed.
+ * Signals the program when descriptor 4 closes, which it also does if this process is killed.
  * SIGPIPE is ignored, so a closed output is an error that the program can tidy up after. The shell
  * waits for all that it starts, and so leaves no zombie in a container that has no init.
  */
@@ -19,6 +19,12 @@ trap stopped=1 INT USR1
   read -r _ <&4
   kill -s "$STOP_SIGNAL" 0
   trap '[ "$!" ] && kill -s KILL $!; wait; exit' TERM
+  # A program that was only just being started has missed it.
+  if [ "$STOP_SIGNAL" = USR1 ]; then
+    sleep 0.1 4<&- &
+    wait
+    kill -s USR1 0
+  fi
   sleep ${GRACE} 4<&- &
   wait
   kill -s KILL 0
