@@ -6,6 +6,7 @@ import typescript from 'typescript-eslint';
 /** A folder of `lib` imports only from the tiers after its own. */
 const tiers = [
   ['cli'],
+  ['fit'],
   ['patrol', 'eval'],
   ['tracker', 'video'],
   ['model'],

@@ -2,8 +2,8 @@ import { Runtime, type Command } from '../lib/runtime/index.js';
 import { pixelFormats } from '../lib/runtime/types.js';
 import type { EngineOptions } from '../lib/index.js';
 import { Network, readModelFile } from '../lib/model/index.js';
-import { Appearance } from '../lib/tracker/appearance.js';
-import { Patch } from '../lib/tracker/patch.js';
+import { Appearance } from '../lib/tracker/observe/appearance.js';
+import { Patch } from '../lib/tracker/observe/patch.js';
 import type { Footage } from './footage.js';
 import { time, type Timing } from './timing.js';
 

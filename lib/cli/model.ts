@@ -5,6 +5,7 @@ import { SETTINGS, type SettingsName } from '../model/checkpoint/settings.js';
 import type { Cost } from '../model/info.js';
 import { integer } from './options.js';
 import { say, showProgress as onProgress } from './progress.js';
+import { addPatterns } from './score.js';
 
 const MODEL = ['--model <file>', 'a model file to use in place of the shipped one'] as const;
 const OUT = ['--out <file>', 'the model file to write'] as const;
@@ -12,7 +13,7 @@ const OUT = ['--out <file>', 'the model file to write'] as const;
 export function register(program: Command): void {
   const model = program
     .command('model')
-    .description('fetch, import, calibrate and describe models');
+    .description('fetch, import, calibrate, fit and describe models');
   model
     .command('pull')
     .description("fetch a model's backbone ahead, for use without a network")
@@ -44,6 +45,17 @@ export function register(program: Command): void {
     )
     .option('--threads <count>', 'threads to measure with', integer(1))
     .action(calibrate);
+  model
+    .command('fit')
+    .description("fit a model's likelihood and confidence on annotated clips")
+    .argument('<dataset...>', 'folders that `kestrel eval` reads')
+    .requiredOption(...OUT)
+    .option(...MODEL)
+    .option('--only <patterns>', 'sequences to keep, such as "car*,bike1"', addPatterns)
+    .option('--rounds <count>', 'times to record the clips and fit', integer(1, 20), 2)
+    .option('--recordings <folder>', 'keeps them, to resume', 'out/recordings')
+    .option('--threads <count>', 'clips to record at a time', integer(1))
+    .action(fit);
   model
     .command('info')
     .description("print a model's layers, parameters and multiply-adds")
@@ -116,6 +128,28 @@ async function calibrate(
   say(`Wrote ${flags.out} with ${Object.keys(ranges).length} INT8 scales`);
 }
 
+interface FitFlags {
+  out: string;
+  model?: string;
+  only?: string[];
+  rounds: number;
+  recordings: string;
+  threads?: number;
+}
+
+async function fit(paths: string[], flags: FitFlags): Promise<void> {
+  const { readModelFile, writeModelFile } = await import('../model/index.js');
+  const { fitModel, openSequences } = await import('../fit/index.js');
+  await checkReplaceable(flags.out);
+  const sequences = await openSequences(paths, flags.only);
+  const model = await readModelFile(flags.model);
+  const { recordings: folder, rounds, threads } = flags;
+  const likelihood = await fitModel(model, sequences, { folder, rounds, threads, onProgress });
+  const ancestors = [...(model.ancestors ?? []), model.fingerprint];
+  await writeModelFile(flags.out, { ...model, ancestors, config: { ...model.config, likelihood } });
+  say(`Wrote ${flags.out} with a likelihood fitted on ${sequences.length} sequences`);
+}
+
 function table(costs: Cost[]): string {
   const rows = costs.map(({ name, parameters, multiplyAdds }) => [
     name,
@@ -130,7 +164,7 @@ function table(costs: Cost[]): string {
 }
 
 async function info(flags: { model?: string; paper?: boolean; json?: boolean }): Promise<void> {
-  const { readModelFile } = await import('../model/index.js');
+  const { hasDetector, readModelFile } = await import('../model/index.js');
   const { layerCosts, paperCosts, totalOf } = await import('../model/info.js');
   const print = (data: unknown, ...lines: string[]): void => {
     console.log(flags.json ? JSON.stringify(data) : lines.join('\n'));
@@ -144,12 +178,14 @@ async function info(flags: { model?: string; paper?: boolean; json?: boolean }):
   const [layers, calibrated] = [layerCosts(model), Boolean(model.ranges)];
   const total = totalOf('total', layers);
   const { patchSize } = config.tracker;
+  const detects = hasDetector(model.tensors);
   print(
     { path, fingerprint, calibrated, config, layers, total },
     `${path} (${fingerprint})`,
     `Backbone: ${config.backbone.source?.repository ?? 'its own'}. Patch: ${patchSize}×${patchSize}. ` +
       `INT8 scales: ${calibrated ? 'yes' : 'no'}.`,
     `Fusion: ${config.fusion}. Optimizer: ${config.optimizer.kind}. Box head: ${config.box}.`,
+    `Detector: ${detects ? 'yes' : 'no'}. Likelihood: ${config.likelihood ? 'its own' : 'not fitted'}.`,
     table([...layers, total]),
   );
 }

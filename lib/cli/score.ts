@@ -17,7 +17,7 @@ export interface ScoreFlags extends DatasetOptions, ScoreOptions {
   strips?: number;
 }
 
-function addPatterns(text: string, earlier: string[] = []): string[] {
+export function addPatterns(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((pattern) => pattern.trim())];
 }
 

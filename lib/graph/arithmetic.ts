@@ -1,3 +1,4 @@
+import type { Range } from './graph.js';
 import type { ConvOptions, Shape, Value } from './value.js';
 
 /** A convolution's parameters. Each output channel's weights are multiplied by its `gain`. */
@@ -39,6 +40,11 @@ export class Arithmetic {
     return x;
   }
 
+  /** Marks a result whose useful range is known, and need not occur in any calibration. */
+  bounded(name: string, x: Value, _range: Range): Value {
+    return this.result(name, x);
+  }
+
   /** Applies an operation that only selects or repeats values, such as a max pool. */
   rearrange(x: Value, operation: (x: Value) => Value): Value {
     return operation(x);
@@ -58,6 +64,12 @@ export class Observer extends Arithmetic {
 
   override result(name: string, x: Value): Value {
     return this.activation(name, x);
+  }
+
+  override bounded(name: string, x: Value, range: Range): Value {
+    this.names.push(name);
+    this.#extremes.push(...range.map((end) => x.graph.constant([1, 1, 1, 1], [end])));
+    return x;
   }
 
   /** The lowest and highest value for each of `names`, in turn. */

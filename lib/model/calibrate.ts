@@ -29,7 +29,12 @@ export async function measureRanges(
   { patches = 2, onProgress }: { patches?: number; onProgress?: OnProgress } = {},
 ): Promise<Ranges> {
   const observer = new Observer();
-  const { graph } = featuresGraph(model.config, await loadWeights(model, { onProgress }), observer);
+  const { graph, detector } = featuresGraph(
+    model.config,
+    await loadWeights(model, { onProgress }),
+    observer,
+  );
+  detector?.small();
   const source = await graph.build({ extremes: observer.extremes() });
   const program = await runtime.compile({ ...source, precision: 'fp32', heavy: true });
   const side = model.config.tracker.patchSize;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { likelihoodSchema } from './likelihood.js';
 
 const count = z.int().min(1);
 const positive = z.number().positive();
@@ -86,43 +87,8 @@ const tracker = z.strictObject({
       reach: 0.8,
       neighbourhood: 1.1,
     }),
-  /**
-   * Evidence that a sighting is the target, as log-odds: `bias` plus these weights of its score (up
-   * to `fullScore`), of the box head's quality, of its signature's resemblance to the target's, and of
-   * its distance from where it should be.
-   */
-  evidence: z
-    .strictObject({
-      bias: z.number(),
-      score: z.number(),
-      fullScore: positive,
-      quality: z.number(),
-      resemblance: z.number(),
-      jump: z.number(),
-    })
-    .default({ bias: 0, score: 4, fullScore: 1, quality: 0, resemblance: 0, jump: 0 }),
-  /**
-   * The evidence needed to keep following; to say `tracking`; to learn; to take the target up again
-   * close to where it vanished; and to do so anywhere, held over several frames.
-   */
-  needs: z
-    .strictObject({
-      keep: z.number(),
-      claim: z.number(),
-      learn: z.number(),
-      regain: z.number(),
-      recover: z.number(),
-    })
-    .default({ keep: 0, claim: 0, learn: 0, regain: 0, recover: 2 }),
-  motion: z
-    .strictObject({
-      /** How much peaks near the predicted place are favoured. */
-      pull: share,
-      /** The shares of a measured change that are believed: when in doubt, and when sure. */
-      velocity: z.tuple([share, share]),
-      size: z.tuple([share, share]),
-    })
-    .default({ pull: 0, velocity: [0, 0], size: [1, 1] }),
+  /** The score of a target in plain view, by which all scores are divided. */
+  fullScore: positive.default(1),
   /** The box head's description mixes the given one with a `share` of one that renews at `rate`. */
   description: z.strictObject({ share, rate: share }).default({ share: 0, rate: 0 }),
   /** Gradient ascent on the IoU-Net. */
@@ -152,6 +118,8 @@ export const configSchema = z.strictObject({
   optimizer,
   box: z.enum(['dense', 'iou']),
   tracker: tracker.prefault({}),
+  /** Absent until it has been fitted. */
+  likelihood: likelihoodSchema.optional(),
 });
 
 export type ModelConfig = z.output<typeof configSchema>;

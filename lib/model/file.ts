@@ -9,7 +9,7 @@ import { validate } from '../support/validate.js';
 import { configSchema, type ModelConfig } from './config.js';
 import { parseSafetensors, serialiseSafetensors, type StoredTensor } from './safetensors.js';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 export const LARGEST_MODEL = 2 ** 30;
 
 export interface ModelFile {
@@ -17,6 +17,8 @@ export interface ModelFile {
   tensors: Map<string, StoredTensor>;
   /** What INT8 scales are made from. A model without them runs in float. */
   ranges?: Ranges;
+  /** Fingerprints of earlier files with the same tracking weights, whose snapshots fit this one. */
+  ancestors?: string[];
 }
 
 export interface ReadModelFile extends ModelFile {
@@ -25,13 +27,22 @@ export interface ReadModelFile extends ModelFile {
   fingerprint: string;
 }
 
+/** Format 1 held weights and thresholds where there is now a likelihood, and `fullScore` among them. */
+const formatOneSettings = z
+  .looseObject({ evidence: z.looseObject({ fullScore: z.number() }).optional() })
+  .transform(({ evidence, needs: _needs, motion: _motion, ...rest }) => ({
+    fullScore: evidence?.fullScore,
+    ...rest,
+  }));
+
 const headerSchema = z.object({
-  format: z.literal(
-    FORMAT_VERSION,
-    `expected ${FORMAT_VERSION} (a newer one needs a newer Kestrel)`,
-  ),
-  config: configSchema,
+  format: z.literal([1, FORMAT_VERSION], 'expected 1 or 2 (a newer one needs a newer Kestrel)'),
+  config: z
+    .looseObject({ tracker: formatOneSettings.optional() })
+    .transform((config): unknown => config)
+    .pipe(configSchema),
   ranges: z.record(z.string(), z.tuple([z.number(), z.number()])).optional(),
+  ancestors: z.array(z.string()).optional(),
 });
 
 export function sha256(bytes: Uint8Array): string {
@@ -57,19 +68,23 @@ export async function readModelFile(model = 'default'): Promise<ReadModelFile> {
   try {
     const { tensors, metadata } = parseSafetensors(bytes);
     if (!metadata.kestrel) throw new Error('it has no Kestrel configuration');
-    const { config, ranges } = validate('header', headerSchema, JSON.parse(metadata.kestrel));
+    const { config, ranges, ancestors } = validate(
+      'header',
+      headerSchema,
+      JSON.parse(metadata.kestrel),
+    );
     for (const [name, { data }] of tensors) {
       if (!allFinite(data)) throw new Error(`${name} holds NaN or infinity`);
     }
-    return { config, ranges, tensors, path, fingerprint: sha256(bytes).slice(0, 16) };
+    return { config, ranges, ancestors, tensors, path, fingerprint: sha256(bytes).slice(0, 16) };
   } catch (error) {
     throw invalidModel(path, error);
   }
 }
 
 export async function writeModelFile(path: string, model: ModelFile): Promise<void> {
-  const { config, ranges, tensors } = model;
-  const kestrel = JSON.stringify({ format: FORMAT_VERSION, config, ranges });
+  const { config, ranges, ancestors, tensors } = model;
+  const kestrel = JSON.stringify({ format: FORMAT_VERSION, config, ranges, ancestors });
   await writeAtomically(path, serialiseSafetensors({ tensors, metadata: { kestrel } }));
 }
 

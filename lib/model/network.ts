@@ -4,11 +4,24 @@ import { KestrelError } from '../support/errors.js';
 import type { OnProgress } from '../support/progress.js';
 import type { ModelConfig } from './config.js';
 import { invalidModel, type ReadModelFile } from './file.js';
-import { buildGraphs, type FeatureForm, type GraphName, type Precision } from './graphs/index.js';
+import {
+  buildGraphs,
+  buildTileGraph,
+  type FeatureForm,
+  type GraphName,
+  type Precision,
+} from './graphs/index.js';
 import { loadWeights } from './hub.js';
+import type { Likelihood } from './likelihood.js';
+import { FALLBACKS } from './fallbacks.js';
 import type { Weights } from './weights.js';
 
 type SharedGraph = Exclude<GraphName, 'learn'>;
+
+interface Tile {
+  tensors: Record<string, Tensor>;
+  binding: Binding;
+}
 
 function formFor(
   runtime: Runtime,
@@ -24,6 +37,14 @@ function formFor(
   throw new KestrelError('MODEL_INVALID', `${path} has no INT8 scales: ${advice}`);
 }
 
+/** It loads the weights again, so that an engine which never detects does not hold them. */
+function tileBuilder(
+  model: ReadModelFile,
+  form: FeatureForm,
+): () => Promise<GraphSource | undefined> {
+  return async () => buildTileGraph(model.config, await loadWeights(model), form);
+}
+
 /**
  * A model compiled for one runtime. All targets share its tensors, so they take turns; only `learn`
  * runs on tensors of a target's own.
@@ -32,14 +53,21 @@ export class Network {
   /** The shared tensors, by the names that the graphs give them. */
   readonly tensors: Record<string, Tensor> = {};
   readonly run = {} as Record<SharedGraph, { op: 'run'; binding: Binding }>;
+  /** The model's own or, until one is fitted, the one for what its box head can observe. */
+  readonly likelihood: Likelihood;
+  #tile?: Promise<Tile>;
 
   private constructor(
     readonly runtime: Runtime,
     readonly config: ModelConfig,
     readonly fingerprint: string,
+    readonly ancestors: readonly string[],
     readonly precision: Precision,
     readonly learn: Program,
-  ) {}
+    private readonly buildTile: () => Promise<GraphSource | undefined>,
+  ) {
+    this.likelihood = config.likelihood ?? FALLBACKS[config.box];
+  }
 
   static async load(
     runtime: Runtime,
@@ -64,24 +92,40 @@ export class Network {
     }
     // The small graphs are compiled on the engine's thread while this one builds the large one.
     const { learn, ...shared } = graphs;
-    const { config, fingerprint } = model;
+    const { config, fingerprint, ancestors = [] } = model;
     const network = new Network(
       runtime,
       config,
       fingerprint,
+      ancestors,
       form.precision,
       await runtime.compile(await learn),
+      tileBuilder(model, form),
     );
     for (const [name, source] of Object.entries(shared)) {
-      network.run[name as SharedGraph] = { op: 'run', binding: await network.#bind(await source) };
+      network.run[name as SharedGraph] = {
+        op: 'run',
+        binding: await network.#bind(await source, network.tensors),
+      };
     }
     return network;
   }
 
-  async #bind(source: GraphSource): Promise<Binding> {
+  /** The graph that detects in a tile of a frame, with tensors of its own. It is compiled on first use. */
+  tile(): Promise<Tile> {
+    this.#tile ??= (async () => {
+      const [source, tensors] = [await this.buildTile(), {}];
+      if (!source) throw new KestrelError('MODEL_INVALID', 'this model has no detector');
+      return { tensors, binding: await this.#bind(source, tensors) };
+    })();
+    this.#tile.catch(() => (this.#tile = undefined));
+    return this.#tile;
+  }
+
+  async #bind(source: GraphSource, shared: Record<string, Tensor>): Promise<Binding> {
     const tensors = Object.entries({ ...source.inputs, ...source.outputs }).map(([name, shape]) => [
       name,
-      (this.tensors[name] ??= this.runtime.createTensor(countOf(shape))),
+      (shared[name] ??= this.runtime.createTensor(countOf(shape))),
     ]);
     const program = await this.runtime.compile(source);
     return program.bind(Object.fromEntries(tensors), { repeated: true });

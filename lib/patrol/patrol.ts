@@ -3,7 +3,7 @@ import type { FrameInput } from '../runtime/index.js';
 import type { Box, Point } from '../support/box.js';
 import { KestrelError, messageOf } from '../support/errors.js';
 import { validate } from '../support/validate.js';
-import { checkBoxOrPoint } from '../tracker/arguments.js';
+import { checkBoxOrPoint } from '../tracker/api/arguments.js';
 import { type Clock, systemClock } from './clock.js';
 import { type Config, type ConfigInput, fieldOfView, parseConfig } from './config.js';
 import type { GroundTrack } from './control/estimate.js';

@@ -76,6 +76,16 @@ export class Runtime {
     return this.#scope.call(() => EngineFrame.hold(this.#scope, frame));
   }
 
+  /** Keeps a frame's pixels as they are now, until the job has settled. */
+  async holding<T>(frame: FrameInput, job: (held: HeldFrame) => Promise<T>): Promise<T> {
+    const held = this.hold(frame);
+    try {
+      return await job(held);
+    } finally {
+      held.release();
+    }
+  }
+
   /** It starts as zeros. */
   createTensor(length: number): Tensor {
     return new Tensor(this.#scope, length);

@@ -61,15 +61,22 @@ export function clamp(value: number, lowest: number, highest: number): number {
   return Math.min(Math.max(value, lowest), highest);
 }
 
-/** The smallest box that holds two others. */
-export function hull(a: Box, b: Box): Box {
-  const [x, y] = [Math.min(a.x, b.x), Math.min(a.y, b.y)];
-  const right = Math.max(a.x + a.width, b.x + b.width);
-  return { x, y, width: right - x, height: Math.max(a.y + a.height, b.y + b.height) - y };
-}
-
 /** The way from one box's centre to another's. */
 export function travelBetween(from: Box, to: Box): Point {
   const [p, q] = [centreOf(from), centreOf(to)];
   return { x: q.x - p.x, y: q.y - p.y };
+}
+
+/** The part of a box that is in a frame. */
+export function clipped({ x, y, width, height }: Box, frame: Extent): Box {
+  const [left, top] = [clamp(x, 0, frame.width), clamp(y, 0, frame.height)];
+  const [right, bottom] = [clamp(x + width, 0, frame.width), clamp(y + height, 0, frame.height)];
+  return { x: left, y: top, width: right - left, height: bottom - top };
+}
+
+export function holdsCentre(region: Box, box: Box): boolean {
+  const { x, y } = centreOf(box);
+  return (
+    x > region.x && y > region.y && x < region.x + region.width && y < region.y + region.height
+  );
 }

@@ -14,3 +14,8 @@ export function quantile(values: readonly number[], share: number): number {
   const [below, above] = [sorted[Math.floor(position)], sorted[Math.ceil(position)]];
   return below + (above - below) * (position % 1);
 }
+
+/** The probability that has these log-odds. */
+export function logistic(logOdds: number): number {
+  return 1 / (1 + Math.exp(-logOdds));
+}

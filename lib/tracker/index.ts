@@ -1,4 +1,6 @@
-export type { EngineOptions, TrackOptions, UpdateOptions } from './arguments.js';
-export { Engine, type EngineInfo } from './engine.js';
-export type { Status, TrackResult } from './state.js';
-export type { Tracker } from './tracker.js';
+export type { Kind } from '../model/index.js';
+export type { DetectOptions, EngineOptions, TrackOptions, UpdateOptions } from './api/arguments.js';
+export { Engine, type EngineInfo } from './api/engine.js';
+export type { DetectedObject } from './observe/tiles.js';
+export type { Alternative, Status, TrackResult } from './result.js';
+export type { Tracker } from './api/tracker.js';

@@ -1,149 +1,111 @@
 import { z } from 'zod';
-import { boxSchema, pointSchema } from './arguments.js';
-import type { Box } from '../support/box.js';
-
-export type Status = 'tracking' | 'uncertain' | 'lost';
-
-export interface TrackResult {
-  /** Always finite. When the status is `lost` it is only a guess. */
-  box: Box;
-  status: Status;
-  /** The chance, from 0 to 1, that the box is on the target. */
-  confidence: number;
-  /** How many times the target has been found again after being lost. */
-  recoveries: number;
-}
+import { KINDS } from '../model/index.js';
+import { boxSchema, pointSchema } from './api/arguments.js';
 
 const count = z.int().min(0);
-const share = z.number().min(0).max(1);
+const share = z.number().min(0).max(1.000001);
+const text = (array: ArrayBufferView): string =>
+  Buffer.from(array.buffer, array.byteOffset, array.byteLength).toString('base64');
+const bytesOf = (base64: string): Uint8Array<ArrayBuffer> =>
+  new Uint8Array(Buffer.from(base64, 'base64'));
 
-/** How far a sweep of the frame has come, and where its present pass began. */
-const sweep = z.object({ origin: pointSchema, near: count, far: count, passes: count });
-
-/** Something that a search has found, and that may be the target. */
-const candidate = z.object({
-  /** Where and when it was noticed, and whether the target was due there. */
-  first: boxSchema,
-  since: z.number(),
-  due: z.boolean(),
-  box: boxSchema,
-  /** Its motion in the last frame. */
-  step: pointSchema,
-  /** Means over its last frames. */
-  likeness: z.number(),
-  resemblance: z.number(),
-  frames: count,
-  missed: z.boolean(),
+/** Arrays are base64 in JSON. */
+const bytes = z.codec(z.string(), z.custom<Uint8Array>(), { decode: bytesOf, encode: text });
+const floats = z.codec(z.string(), z.custom<Float32Array>(), {
+  decode: (base64) => new Float32Array(bytesOf(base64).buffer),
+  encode: text,
 });
 
-/** The hunt for a target that is out of sight. */
-const search = z.object({
-  frames: count,
-  seconds: z.number().min(0),
-  /** Whether the target was in plain view in the frame before it vanished. */
-  sudden: z.boolean(),
-  /** Whether something came close to the target's looks soon after it vanished. */
-  wary: z.boolean(),
-  /** Where the target vanished, and its sizes a second then. */
-  place: boxSchema,
-  speed: z.number().min(0),
-  sweep,
-  candidate: candidate.optional(),
-});
-
-/** What the box head knows the target by. */
-const description = z.object({
-  given: z.array(z.number()),
-  recent: z.array(z.number()),
-  /** How the given box differed from the head's own: shifts in sides, and logarithms of ratios. */
-  offset: z.tuple([z.number(), z.number(), z.number(), z.number()]),
-});
-
-/** The signatures of the ways that the target has looked. The first `given` are never dropped. */
-const gallery = z.object({
-  kept: z.array(z.array(z.number())),
-  given: count,
-  recent: z.array(z.number()),
-});
-
-/** Means over the last frames in which the target was in plain view. */
-const usual = z.object({
-  frames: count,
-  likeness: z.number(),
-  /** The mean deviation of that likeness. */
-  deviation: z.number(),
-  /** The error of the predicted place, in target sizes. */
-  jump: z.number(),
-  width: z.number().positive(),
-  height: z.number().positive(),
-});
-
-/** An object that was seen beside the target, or where that could not be, and so is not it. */
-const rival = z.object({
-  box: boxSchema,
-  velocity: pointSchema,
-  signature: z.array(z.number()),
-  likeness: z.number(),
-  /** Seconds since it was seen, and over which its velocity has been measured. */
+const offset = z.tuple([z.number(), z.number(), z.number(), z.number()]);
+const light = z.object({ mean: z.number(), contrast: z.number(), saturation: z.number() });
+const descriptor = z.object({ signature: floats, texture: floats });
+const hypothesis = z.object({
+  id: count,
+  motion: z.object({
+    box: boxSchema,
+    velocity: pointSchema,
+    covariance: z.tuple([z.number(), z.number(), z.number()]),
+    agility: z.number(),
+  }),
+  descriptor,
+  kind: z.enum(KINDS).optional(),
   unseen: z.number(),
+  probability: share,
+  likeness: z.number().optional(),
   watched: z.number(),
-  /** Whether the search has looked for it since it was last seen. */
-  sought: z.boolean(),
-  /** Whether it cannot be the target, however like it it looks. */
-  cleared: z.boolean(),
+  observed: z.boolean(),
 });
 
-/** A time in which a rival may still turn out to be the target. */
-const trial = z.object({
-  /** Seconds that remain, and for which a rival has been ahead. */
-  left: z.number(),
-  behind: z.number(),
-  /** Whether the target has been out of sight, or one with a rival. */
-  mingled: z.boolean(),
-  sweep,
+export const resultSchema = z.object({
+  box: boxSchema,
+  status: z.enum(['tracking', 'uncertain', 'lost']),
+  confidence: share,
+  recoveries: count,
+  identity: count,
+  alternatives: z.array(z.object({ box: boxSchema, probability: share })),
 });
 
 /** All that TypeScript knows of a target, as plain data. */
 export const stateSchema = z.object({
   learning: z.boolean(),
   recovery: z.boolean(),
-  frame: z.object({ width: z.int().positive(), height: z.int().positive() }),
+  random: count,
   time: z.number().optional(),
   frames: count,
-  /** The frames over which the velocity has been measured. */
-  measured: count,
-  /** Whether the camera's motion has been known since the target was last seen. */
-  steady: z.boolean(),
-  /** Where the target was last seen or, during a search, where it would be by now. */
-  box: boxSchema,
-  /** The shares of that box's sides that are reported, where the given box had to be padded. */
+  /** The shares of a followed box's sides that are reported, where the given box had to be padded. */
   inset: pointSchema,
-  /** Pixels a second. */
-  velocity: pointSchema,
-  description,
-  gallery,
-  usual,
-  rivals: z.array(rival),
-  memory: z.object({
-    weights: z.array(z.number().min(0)),
-    first: count,
-    used: count,
-    latest: count.optional(),
+  /** The chance that the given box held an object at all. */
+  presence: share,
+  thumbnail: z.object({
+    frame: z.object({ width: z.int().positive(), height: z.int().positive() }),
+    levels: z.array(floats),
+    light,
   }),
-  search: search.optional(),
-  trial: trial.optional(),
-  result: z.object({
-    box: boxSchema,
-    status: z.enum(['tracking', 'uncertain', 'lost']),
-    confidence: share,
-    recoveries: count,
+  /** Whether it showed the same scene as the frame before it. */
+  matched: z.boolean(),
+  knowledge: z.object({
+    description: z.object({
+      given: floats,
+      recent: floats,
+      offset,
+      detectorOffset: offset,
+      detectorTrust: share,
+    }),
+    memory: z.object({
+      weights: z.array(z.number().min(0)),
+      first: count,
+      used: count,
+      latest: count.optional(),
+    }),
+    exemplars: z.array(z.object({ pixels: bytes, box: boxSchema, light })),
+    sinceExemplar: z.number(),
+  }),
+  belief: z.object({
+    tracks: z.array(hypothesis),
+    hidden: hypothesis,
+    gallery: z.object({
+      kept: z.array(descriptor),
+      given: count,
+      pending: descriptor.extend({ age: z.number() }).optional(),
+      mean: descriptor,
+      scene: descriptor,
+      size: z.object({ width: z.number(), height: z.number() }),
+      objectness: share.optional(),
+      kind: z.enum(KINDS).optional(),
+      track: count.optional(),
+      age: z.number(),
+      neighbours: z.array(descriptor.extend({ id: count })),
+    }),
+    nextId: count,
+  }),
+  coverage: z.object({ columns: count, waited: z.array(count), visits: z.array(count) }),
+  report: z.object({
+    result: resultSchema,
+    claimed: count,
+    contested: z.boolean(),
+    lost: z.boolean(),
+    missing: count,
   }),
 });
 
 export type State = z.output<typeof stateSchema>;
-export type Search = z.output<typeof search>;
-export type Candidate = z.output<typeof candidate>;
-export type Description = z.output<typeof description>;
-export type Gallery = z.output<typeof gallery>;
-export type Usual = z.output<typeof usual>;
-export type Rival = z.output<typeof rival>;

@@ -1,39 +1,50 @@
 import type { LimitFunction } from 'p-limit';
+import type { Network } from '../model/index.js';
 import type { HeldFrame } from '../runtime/index.js';
-import type { Network, TrackerSettings } from '../model/index.js';
-import { boxAround, centreOf, overlap, type Box, type Point } from '../support/box.js';
+import { centreOf, clamp, clipped, type Box, type Point } from '../support/box.js';
+import { logistic } from '../support/numbers.js';
 import { Random } from '../support/random.js';
-import { Appearance } from './appearance.js';
-import type { TrackOptions } from './arguments.js';
-import { confidenceInSight, confidenceInSearch } from './confidence.js';
-import { offsetOf } from './description.js';
-import { followOnce } from './follow.js';
-import { keep, startGallery } from './gallery.js';
-import { admit } from './memory.js';
-import { advance, coast, confine, padded, pan, separation, STILL } from './motion.js';
-import { Patch } from './patch.js';
-import { objectAt } from './point.js';
-import { advanceRivals } from './rivals.js';
-import { searchOnce, startSearch } from './search.js';
-import { NOTHING, Sight } from './sight.js';
-import { encodeSnapshot, type Snapshot } from './snapshot.js';
-import { learnFirstFrame } from './start.js';
-import type { Search, State, Status, TrackResult } from './state.js';
-import { startTrial } from './trial.js';
-import { startUsual } from './usual.js';
+import type { TrackOptions, UpdateOptions } from './api/arguments.js';
+import { corrected, redescribed } from './associate/amend.js';
+import { associate } from './associate/associate.js';
+import { predict, ranked, startBelief } from './associate/belief.js';
+import { decide, study } from './associate/decision.js';
+import { weigh } from './associate/link.js';
+import {
+  descriptorOf,
+  similarity,
+  type CameraMotion,
+  type Descriptor,
+} from './associate/observation.js';
+import type { Sample } from './associate/transitions.js';
+import { Appearance } from './observe/appearance.js';
+import { cameraChange } from './observe/camera.js';
+import { mix } from './observe/description.js';
+import { Learner } from './observe/learner.js';
+import { distinctObservations, observe, type Observed } from './observe/observe.js';
+import { confine, padded } from './observe/padding.js';
+import { Patch } from './observe/patch.js';
+import { objectAt } from './observe/point.js';
+import { presenceTerms, type PresenceTerms } from './observe/presence.js';
+import { learnFirstFrame } from './observe/start.js';
+import { firstReport, nextReport, type TrackResult } from './result.js';
+import { likeliestPlace, NO_COVERAGE, schedule } from './search/schedule.js';
+import { SETTINGS } from './settings.js';
+import { encodeSnapshot, type Snapshot } from './api/snapshot.js';
+import type { State } from './state.js';
 
-/** A correction weighs as much as several ordinary samples, and is learned at once. */
-const [CORRECTION_RATE, CORRECTION_STEPS] = [0.15, 4];
-/** A target is `uncertain` for the frame in which it vanishes and the next, and `lost` from then on. */
-const GRACE_FRAMES = 1;
-/** The confidence from which a target counts as in plain view. */
-const PLAIN_VIEW = 0.9;
+/** Is told all that association is, so that it can be replayed without the network. */
+export interface Recorder {
+  start(box: Box, looks: Descriptor[]): void;
+  relearn(looks: Descriptor[]): void;
+  frame(camera: CameraMotion, sample: Sample): void;
+}
 
-/** One target's state machine: following, or searching. The caller makes one call at a time. */
+/** Takes one target through each frame. The caller makes one call at a time. */
 export class Target {
   readonly #appearance: Appearance;
-  readonly #settings: TrackerSettings;
-  #state!: State;
+  readonly #learner: Learner;
+  #state!: Omit<State, 'random'>;
   #random = new Random(0);
   /** What was queued behind the last result. It ends before this target is next looked for. */
   #learning: Promise<unknown> = Promise.resolve();
@@ -42,14 +53,16 @@ export class Target {
   constructor(
     private readonly network: Network,
     private readonly turn: LimitFunction,
+    private readonly recorder?: Recorder,
   ) {
     this.#appearance = new Appearance(network);
-    this.#settings = network.config.tracker;
+    this.#learner = new Learner(this.#appearance, network.runtime, turn);
   }
 
   get result(): TrackResult {
-    const { result } = this.#state;
-    return { ...result, box: { ...result.box } };
+    const { result } = this.#state.report;
+    const alternatives = result.alternatives.map((one) => ({ ...one, box: { ...one.box } }));
+    return { ...result, box: { ...result.box }, alternatives };
   }
 
   async start(
@@ -57,81 +70,114 @@ export class Target {
     given: Box | Point,
     options: Required<TrackOptions>,
   ): Promise<void> {
-    const random = (this.#random = new Random(options.seed));
-    const { network, turn } = this;
-    const start = { frame, appearance: this.#appearance, config: network.config, random, turn };
-    const box = 'width' in given ? given : await objectAt(given, start);
-    const followed = padded(box, frame);
+    const [appearance, { turn }] = [this.#appearance, this];
+    const start = { frame, appearance, random: (this.#random = new Random(options.seed)), turn };
+    const asked = 'width' in given ? given : await objectAt(given, start);
+    const { box, inset } = padded(asked, frame);
+    const { description, memory, looks, exemplar, ...first } = await learnFirstFrame(box, start);
+    const belief = startBelief(box, looks, this.network.likelihood);
+    const presence = this.#presence(first.presence);
+    const thumbnail = await appearance.thumbnail(frame);
+    const exemplars = [{ ...exemplar, light: thumbnail.light }];
+    this.recorder?.start(box, looks);
     this.#state = {
-      ...(await learnFirstFrame(followed.box, start)),
-      ...followed,
-      learning: options.learning,
-      recovery: options.recovery,
-      frame: { width: frame.width, height: frame.height },
-      time: frame.time,
-      frames: 0,
-      measured: 0,
-      velocity: STILL,
-      steady: false,
-      usual: startUsual(followed.box),
-      rivals: [],
-      result: { box, status: 'tracking', confidence: 1, recoveries: 0 },
+      ...{ learning: options.learning, recovery: options.recovery, time: frame.time, frames: 0 },
+      ...{ inset, presence, thumbnail, matched: true, belief, coverage: NO_COVERAGE },
+      knowledge: { description, memory, exemplars, sinceExemplar: 0 },
+      report: firstReport(asked, presence, belief.tracks[0].id),
     };
   }
 
-  update(frame: HeldFrame, cameraShift?: Point): Promise<TrackResult> {
-    return this.#step(frame, cameraShift, (seconds) => {
-      const { search } = this.#state;
-      const sight = new Sight(
-        this.#appearance,
-        this.network.config,
-        frame,
-        this.#state,
-        this.#random,
+  update(
+    frame: HeldFrame,
+    { cameraShift, detections = [] }: UpdateOptions = {},
+  ): Promise<TrackResult> {
+    return this.#step(frame, cameraShift, async (seconds, camera) => {
+      const [state, { likelihood }, { settings }] = [this.#state, this.network, this.#appearance];
+      const regionOf = (box: Box): Box => Patch.around(box, settings).core;
+      const hints = detections.map(({ box }) => box);
+      const { places, coverage } = state.recovery
+        ? schedule(state.belief, state.coverage, { frame, regionOf, hints })
+        : { places: [likeliestPlace(state.belief, frame)], coverage: NO_COVERAGE };
+      const { given, recent, ...offsets } = state.knowledge.description;
+      const description = mix(given, recent, settings.description.share);
+      const query = { frame, description, ...offsets, detections, random: this.#random };
+      // The likeliest place is looked at last, since only the last crop can be learned from.
+      const crops: Observed[] = [];
+      for (const place of places.toReversed()) {
+        crops.unshift(await observe(this.#appearance, confine(place, frame), query));
+      }
+      const examined = crops.map(({ patch }) => clipped(patch.core, frame));
+      const sample = { seconds, examined, observations: distinctObservations(crops) };
+      this.recorder?.frame(camera, sample);
+
+      const association = associate(state.belief, sample, likelihood);
+      const decision = decide(association, likelihood);
+      if ((decision.lesson?.objectness ?? 0) > SETTINGS.sureObject) state.presence = 1;
+      const confidence = decision.confidence * state.presence;
+      state.coverage = coverage;
+      state.belief = state.learning ? study(association, decision) : association.belief;
+      state.report = nextReport(
+        state.report,
+        state.belief,
+        { ...decision, confidence },
+        { frame, inset: state.inset },
       );
-      if (!search) return this.#follow(sight, seconds);
-      search.frames++;
-      search.seconds += seconds;
-      coast(this.#state, seconds);
-      return this.#search(search, sight);
+      const { lesson, best } = decision;
+      if (!state.learning || !lesson || !crops[0].observations.includes(lesson)) return;
+      this.#learning = this.#learner.learn(state.knowledge, {
+        box: crops[0].patch.boxInPatch(best.motion.box),
+        description: crops[0].descriptions.get(lesson),
+        light: state.thumbnail.light,
+        hard: crops[0].rivalled || lesson.score < settings.steps.surprise,
+        due: state.frames % settings.steps.period === 0,
+      });
+      // A failure is reported by the next call, which awaits this.
+      this.#learning.catch(() => undefined);
     });
   }
 
-  correct(frame: HeldFrame, box: Box): Promise<TrackResult> {
+  correct(frame: HeldFrame, asked: Box): Promise<TrackResult> {
     return this.#step(frame, undefined, async () => {
-      const state = this.#state;
-      const followed = padded(box, frame);
-      const strayed = !state.search && overlap(state.box, followed.box) === 0;
-      this.#takeUp(followed.box);
-      state.inset = followed.inset;
-      state.rivals = [];
-      const patch = Patch.around(state.box, this.#settings);
-      await this.#appearance.look(frame, patch);
-      const looks = await this.#appearance.describe(patch.boxInPatch(state.box));
-      const given = Array.from(looks.description);
-      // A tracker that had strayed has learned the looks of something else.
-      if (strayed) state.gallery = startGallery(state.gallery.kept.slice(0, state.gallery.given));
-      keep(state.gallery, looks.signature);
-      state.gallery.recent = looks.signature;
-      state.trial = undefined;
-      state.usual = { ...state.usual, width: state.box.width, height: state.box.height };
-      state.description = { given, recent: given, offset: offsetOf([]) };
-      await this.#remember(patch, CORRECTION_RATE, CORRECTION_STEPS);
-      this.#report(state.box, 'tracking', 1);
-      state.result.box = box;
+      const [state, appearance] = [this.#state, this.#appearance];
+      const { box, inset } = padded(asked, frame);
+      const patch = Patch.around(box, appearance.settings);
+      const own = patch.boxInPatch(box);
+      const { detections } = await appearance.look(frame, patch);
+      const [described] = await appearance.head.describe([own]);
+      const look = descriptorOf(described);
+      const familiar = state.belief.gallery.kept.some(
+        (known) => similarity(known, look) > 1 - SETTINGS.novelty,
+      );
+      const terms = await presenceTerms(appearance, detections, own, this.#random);
+      const presence = Math.max(this.#presence(terms), familiar ? state.presence : 0);
+      if (presence < SETTINGS.claimFrom) {
+        const refused = { box: asked, status: 'uncertain', confidence: presence } as const;
+        state.report.result = { ...state.report.result, ...refused, alternatives: [] };
+        return;
+      }
+      const belief = corrected(state.belief, box, look, this.network.likelihood);
+      Object.assign(state, { belief, inset, presence });
+      const decision = { best: ranked(belief)[0], probability: 1, confidence: 1, alternatives: [] };
+      state.report = nextReport({ ...state.report, contested: false }, belief, decision, {
+        frame,
+        inset,
+      });
+      state.report.result.box = asked;
+      await this.#learner.correct(state.knowledge, own, described.description, detections);
     });
   }
 
   async snapshot(): Promise<Uint8Array> {
     await this.#learning;
     const state = { ...this.#state, random: this.#random.state };
-    return encodeSnapshot({ state, learned: await this.#appearance.read() }, this.network);
+    return encodeSnapshot(state, await this.#appearance.read(), this.network);
   }
 
   async restore({ state: { random, ...state }, learned }: Snapshot): Promise<void> {
     this.#state = state;
     this.#random = new Random(random);
-    await this.#appearance.write(learned);
+    await (learned ? this.#appearance.write(learned) : this.#relearn());
   }
 
   async close(): Promise<void> {
@@ -139,83 +185,45 @@ export class Target {
     this.#appearance.close();
   }
 
-  #step(
+  /** Moves the belief on to a frame, and then does a job on it. */
+  async #step(
     frame: HeldFrame,
     shift: Point | undefined,
-    job: (seconds: number) => Promise<void>,
+    job: (seconds: number, camera: CameraMotion) => Promise<void>,
   ): Promise<TrackResult> {
-    return this.turn(async () => {
-      await this.#learning;
-      const seconds = advance(this.#state, frame);
-      pan(this.#state, shift);
-      this.#state.rivals = advanceRivals(this.#state.rivals, seconds, this.#state.steady);
-      await job(seconds);
-      return this.result;
-    });
-  }
-
-  async #follow(sight: Sight, seconds: number): Promise<void> {
     const state = this.#state;
-    const followed = await followOnce(state, sight, seconds, this.#settings);
-    const { evidence, view, held, lesson } = followed;
-    if (!held) {
-      coast(state, seconds);
-      state.search = startSearch(state, state.result.confidence >= PLAIN_VIEW);
-      return this.#search(state.search, sight, evidence);
-    }
-    if (lesson) this.#learn(lesson.patch, lesson.hard);
-    const doubtful = view === 'rivalled' || evidence < this.#settings.needs.claim;
-    this.#report(state.box, doubtful ? 'uncertain' : 'tracking', confidenceInSight(followed));
+    const thumbnail = await this.#appearance.thumbnail(frame);
+    const passed = (frame.time ?? NaN) - (state.time ?? NaN);
+    const seconds = passed > 0 ? clamp(passed, 1e-3, 1e6) : SETTINGS.nominalStep;
+    const given = shift && { shift, at: centreOf(state.report.result.box) };
+    const { motion, light, same, switched } = cameraChange(
+      state.thumbnail,
+      thumbnail,
+      seconds,
+      given,
+    );
+    await this.#learning;
+    // Where the search has been says nothing of a picture that has only now come back.
+    if (same && !state.matched) state.coverage = NO_COVERAGE;
+    state.matched = same;
+    state.thumbnail = { ...thumbnail, light };
+    state.time = frame.time;
+    state.frames++;
+    state.knowledge.sinceExemplar += seconds;
+    if (switched && state.knowledge.exemplars.length > 0) await this.#relearn();
+    state.belief = predict(state.belief, seconds, motion, this.network.likelihood);
+    await this.turn(() => job(seconds, motion));
+    return this.result;
   }
 
-  /** `earlier` is the evidence of a look that this frame has already had. */
-  async #search(search: Search, sight: Sight, earlier = NOTHING): Promise<void> {
+  async #relearn(): Promise<void> {
     const state = this.#state;
-    const { sighting, found } = await searchOnce(state, search, sight, this.#settings);
-    const evidence = Math.max(sighting?.likeness ?? NOTHING, earlier);
-    if (sighting && found) {
-      const seen = confine(sighting.box, state.frame);
-      this.#takeUp(seen);
-      if (state.learning) state.gallery.recent = sighting.signature;
-      startTrial(state, true);
-      return this.#report(seen, 'tracking', confidenceInSight({ evidence, view: 'clear' }));
-    }
-    const { candidate } = search;
-    const guess = candidate && (candidate.due || candidate.frames > 1) ? candidate.box : state.box;
-    const status = search.frames > GRACE_FRAMES ? 'lost' : 'uncertain';
-    this.#report(confine(guess, state.frame), status, confidenceInSearch(search, evidence));
+    const looks = await this.#learner.relearn(state.knowledge, state.thumbnail.light, this.#random);
+    state.belief = redescribed(state.belief, looks);
+    this.recorder?.relearn(looks);
   }
 
-  /** Follows the target from a box. The old velocity holds only if it led there. */
-  #takeUp(box: Box): void {
-    const state = this.#state;
-    if (separation(box, state.box) > 1) Object.assign(state, { velocity: STILL, measured: 0 });
-    state.rivals = state.rivals.filter((rival) => rival.unseen === 0 || !overlap(rival.box, box));
-    state.box = box;
-    state.search = undefined;
-  }
-
-  /** Queues the learning, which runs while the caller has the result. */
-  #learn(patch: Patch, hard: boolean): void {
-    const { memory, steps } = this.#settings;
-    const { frames } = this.#state;
-    this.#learning = hard
-      ? this.#remember(patch, memory.hardRate, steps.hard)
-      : this.#remember(patch, memory.rate, frames % steps.period === 0 ? steps.periodic : 0);
-    // A failure is reported by the next call, which awaits this.
-    this.#learning.catch(() => undefined);
-  }
-
-  #remember(patch: Patch, rate: number, steps: number): Promise<void> {
-    const { memory, box } = this.#state;
-    const slot = admit(memory, rate, this.#settings.memory.firstFrameFloor);
-    return this.#appearance.learn(memory.weights, steps, { slot, box: patch.boxInPatch(box) });
-  }
-
-  #report(followed: Box, status: Status, confidence: number): void {
-    const { result, inset } = this.#state;
-    const box = boxAround(centreOf(followed), followed.width * inset.x, followed.height * inset.y);
-    const recoveries = result.recoveries + Number(result.status === 'lost' && status !== 'lost');
-    this.#state.result = { box, status, confidence, recoveries };
+  #presence(terms: PresenceTerms): number {
+    return logistic(weigh(this.network.likelihood.presence, terms));
   }
 }

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import torch
 
+from .detector.loop import train_detector
 from .feed import Feed
 from .loop import Trainer
-from .recipe import load_recipe
+from .recipe import Extension, load_recipe
 from .team import PRECISIONS, join_team
 
 RECIPES = Path(__file__).parent / "recipes"
@@ -37,6 +38,11 @@ def main(args: argparse.Namespace) -> None:
     with join_team() as team:
         logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
         logging.getLogger(__package__).setLevel(logging.INFO if team.leads else logging.WARNING)
+        if isinstance(recipe, Extension):
+            if not args.start or team.size > 1:
+                raise ValueError("a detector is trained by one process, on the model in --start")
+            where = (args.data, args.without, args.start, args.out)
+            return train_detector(recipe.detector, *where, args.workers)
         dtype = PRECISIONS.get(args.precision) or team.precision(not recipe.tunes_backbone)
         feed = Feed(args.data, args.without, recipe, team, args.workers)
         Trainer(recipe, team, dtype, args.out).train(feed, args.start)

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +13,7 @@ from torch import Tensor
 
 from .data.batches import Batch, Examples, join
 from .feed import Feed
-from .files import load_start, write_model
+from .files import load_start, save_checkpoint, write_model
 from .losses import Measure
 from .network.classifier import Projection
 from .network.model import Model
@@ -140,12 +139,7 @@ class Trainer:
             "step": step,
             "recipe": asdict(self.recipe),
         }
-        partial = self.out / "partial.pt"
-        with partial.open("wb") as file:
-            torch.save(state, file)
-            file.flush()
-            os.fsync(file)
-        partial.replace(self.checkpoint)
+        save_checkpoint(state, self.checkpoint)
 
     def restore(self, saved: dict[str, Any]) -> None:
         recipe, theirs = self.recipe, saved["recipe"]

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .detector.recipe import DetectorRecipe
+
 
 @dataclass(frozen=True)
 class Widths:
@@ -117,7 +119,16 @@ class Recipe:
         return self.schedule.share_of("feature_extractor.") > 0
 
 
-def from_tree(tree: dict[str, Any]) -> Recipe:
+@dataclass(frozen=True)
+class Extension:
+    """Adds a detector to a trained model."""
+
+    detector: DetectorRecipe
+
+
+def from_tree(tree: dict[str, Any]) -> Recipe | Extension:
+    if "detector" in tree:
+        return Extension(**tree | {"detector": DetectorRecipe(**tree["detector"])})
     sections = {
         "widths": Widths,
         "views": Views,
@@ -142,7 +153,7 @@ def apply(change: str, tree: dict[str, Any]) -> None:
         raise ValueError(f"the value of {name} is not JSON (text needs quotes): {value}") from None
 
 
-def load_recipe(path: Path, changes: list[str]) -> Recipe:
+def load_recipe(path: Path, changes: list[str]) -> Recipe | Extension:
     """Read a recipe and apply changes such as `schedule.steps=100`, whose values are JSON."""
     try:
         tree = asdict(from_tree(json.loads(path.read_text(encoding="utf-8-sig"))))

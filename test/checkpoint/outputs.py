@@ -5,16 +5,18 @@ import sys
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch.nn import functional
 from train.files import read_model
 from train.network.classifier import correlate, distances, normalise
 from train.network.dense_head import STRIDE, cell_centres
+from train.network.detector import Detector, Inputs
+from train.network.layers import precise_pool
 from train.network.model import Model
 from train.recipe import Widths
 
 STEPS = 3
-WINDOW = 16
+TILE = 400
 
 
 def build(config, tensors):
@@ -61,24 +63,35 @@ def entropy_steps(module, config, filters, samples, boxes):
 
 
 def dense_outputs(model, features, boxes):
-    """The head reads a window of the fused map, here one that is off centre."""
-    head = model.box_head
-    left, top = (features.fine.shape[2] - WINDOW) // 2 + torch.tensor([1, -1])
-    fine = features.fine[:, :, top : top + WINDOW, left : left + WINDOW]
-    looks = features.looks[:1, :, top : top + WINDOW, left : left + WINDOW]
-    box = boxes[:1] - STRIDE * torch.tensor([left, top, 0, 0])
+    head, fine = model.box_head, features.fine
     embedding = head.embedding(fine)
-    description = head.template(embedding[:1], box)
+    description = head.template(embedding[:1], boxes[:1])
     corners, logits = head(fine[1:], embedding[1:], description)
-    centres = cell_centres(WINDOW, corners.device)
+    centres = cell_centres(fine.shape[2], corners.device)
     return {
-        "corner": torch.tensor([left, top]).float(),
-        "described": box,
         "description": description,
-        "signature": model.identity(looks, box[None]),
+        "signature": model.identity(features.looks[:1], boxes[None, :1]),
         "reach": torch.cat([centres - corners[0, :2], corners[0, 2:] - centres]),
         "chances": logits.sigmoid(),
     }
+
+
+def detector_outputs(model, tensors, patch, maps, fine, box):
+    """Of the first patch."""
+    own = {k.removeprefix("detector."): v for k, v in tensors.items() if k.startswith("detector.")}
+    detector = Detector(model.feature_extractor.channels, fine.shape[1], True).eval()
+    assert all(k.endswith("tracked") for k in detector.load_state_dict(own, False).missing_keys)
+    kinds, sides = detector(Inputs(*maps, fine))[0][0].split([3, 4])
+    tile = functional.interpolate(patch, TILE)
+    wide = model.feature_extractor(tile)
+    small = detector(Inputs(*wide, model(wide).fine))[1][0].split([3, 4])
+    whitened = functional.conv2d(maps.layer2[:1], own["texture.weight"], own["texture.bias"])
+    middle = torch.cat(
+        [box[:2] + box[2:] * torch.tensor([0.2, 0.05]), box[2:] * torch.tensor([0.6, 0.9])]
+    )
+    stripes = precise_pool(whitened, middle[None, None], 4, STRIDE)[0, 0].mean(2).T.flatten()
+    outputs = dict(kinds=kinds, sides=sides, texture=functional.normalize(stripes, dim=0))
+    return outputs | dict(tile=tile, smallKinds=small[0], smallSides=small[1])
 
 
 def iou_outputs(net, features, boxes):
@@ -100,7 +113,8 @@ def write_outputs(config, tensors, path):
     box = side * torch.tensor([0.39, 0.36, 0.21, 0.27])
     boxes = torch.stack([box, box + torch.tensor([-9, 5, 0, 0])])
 
-    features = model(model.feature_extractor(patches))
+    maps = model.feature_extractor(patches)
+    features = model(maps)
     samples = normalise(features.raw)[None]
     start, *_, learned = model.classifier.learn(samples, boxes[None], STEPS).split(1, 1)
     samples = samples.permute(0, 1, 3, 4, 2)
@@ -122,8 +136,10 @@ def write_outputs(config, tensors, path):
         outputs |= dense_outputs(model, features, boxes)
     else:
         outputs |= iou_outputs(model.bb_regressor, features, boxes)
+    if "detector.predict.weight" in tensors:
+        outputs |= detector_outputs(model, tensors, patches[:1], maps, features.fine, box)
     save_file({name: value.detach().clone().contiguous() for name, value in outputs.items()}, path)
 
 
 if __name__ == "__main__":
-    write_outputs(*read_model(Path(sys.argv[1])), sys.argv[2])
+    write_outputs(read_model(Path(sys.argv[1]))[0], load_file(sys.argv[1]), sys.argv[2])

@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { Runtime, type Command, type Tensor } from '../../lib/runtime/index.js';
 import { Network, readModelFile, SCORE_STRIDE, type Precision } from '../../lib/model/index.js';
 import { parseSafetensors } from '../../lib/model/safetensors.js';
+import { boxHeadOf } from '../../lib/tracker/observe/box-head.js';
 import { part } from '../support/graphs.js';
 
 type Values = Record<string, Float32Array>;
@@ -16,7 +17,8 @@ const copy = (from: Tensor, to: Tensor, toOffset = 0): Command => ({
 });
 
 /** Does on the engine what outputs.py does in PyTorch, from the patches onwards. */
-async function engineOutputs({ runtime, tensors, run, learn, config }: Network, given: Values) {
+async function engineOutputs(network: Network, given: Values) {
+  const { runtime, tensors, run, learn, config } = network;
   const read = async (from: Tensor, ...before: Command[]) =>
     (await runtime.submit([...before, { op: 'read', from }]))[0];
   const { capacity } = config.tracker.memory;
@@ -27,7 +29,6 @@ async function engineOutputs({ runtime, tensors, run, learn, config }: Network, 
   };
   const keep = copy(tensors.next, tensors.filter);
   const found: Values = {};
-  if (given.corner) await runtime.submit([write(tensors.corner, given.corner)]);
   for (const slot of [0, 1]) {
     const [x, y, width, height] = part(given.boxes, slot, 2);
     const centre = [x + width / 2, y + height / 2].map((pixels) => pixels / SCORE_STRIDE);
@@ -41,12 +42,25 @@ async function engineOutputs({ runtime, tensors, run, learn, config }: Network, 
       copy(tensors.sample, memory.samples, slot * tensors.sample.length),
       { op: 'write', to: memory.centres, offset: 2 * slot, values: centre },
     );
-    found.description ??= await read(
-      tensors.description,
-      write(tensors.box, given.described),
-      run.describe,
-    );
-    if (tensors.signature) found.signature ??= await read(tensors.signature);
+    if (slot > 0) continue;
+    const [left, top, across, down] = given.described;
+    const box = { x: left, y: top, width: across, height: down };
+    const [{ description, signature, texture }] = await boxHeadOf(network).describe([box]);
+    await runtime.submit([write(tensors.description, description)]);
+    Object.assign(found, { description }, signature.length > 0 && { signature });
+    if (tensors.kinds) {
+      const [kinds, sides] = [await read(tensors.kinds), await read(tensors.sides)];
+      const tile = await network.tile();
+      await runtime.submit([
+        write(tile.tensors.patch, given.tile),
+        { op: 'run', binding: tile.binding },
+      ]);
+      const [smallKinds, smallSides] = [
+        await read(tile.tensors.smallKinds),
+        await read(tile.tensors.smallSides),
+      ];
+      Object.assign(found, { texture, kinds, sides, smallKinds, smallSides });
+    }
   }
   const binding = learn.bind({ ...memory, filter: tensors.filter, next: tensors.next });
   const steps = Array.from({ length: given.steps[0] }, (): Command[] => [

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { importCheckpoint } from '../../lib/model/checkpoint/index.js';
 import { sha256 } from '../../lib/model/file.js';
-import { buildGraphs, type FeatureForm } from '../../lib/model/graphs/index.js';
+import { buildGraphs, buildTileGraph, type FeatureForm } from '../../lib/model/graphs/index.js';
 import { loadWeights, readModelFile } from '../../lib/model/index.js';
 
 const [folder, ...paths] = process.argv.slice(2);
@@ -15,7 +15,9 @@ for (const path of paths) {
   const forms: FeatureForm[] = [{ precision: 'fp32' }];
   if (model.ranges) forms.push({ precision: 'int8', form: 'signed', ranges: model.ranges });
   for (const form of forms) {
-    for (const [name, source] of Object.entries(buildGraphs(model.config, weights, form))) {
+    const tile = await buildTileGraph(model.config, weights, form);
+    const graphs = { ...buildGraphs(model.config, weights, form), ...(tile && { tile }) };
+    for (const [name, source] of Object.entries(graphs)) {
       const { onnx, precision } = await source;
       if (written.has(sha256(onnx))) continue;
       written.add(sha256(onnx));

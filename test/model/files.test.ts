@@ -150,7 +150,7 @@ describe('a model file', () => {
     await refused('LIMIT', /1 GiB/);
     await writeFile(
       path(),
-      serialiseSafetensors({ tensors: new Map(), metadata: { kestrel: '{"format":2}' } }),
+      serialiseSafetensors({ tensors: new Map(), metadata: { kestrel: '{"format":3}' } }),
     );
     await refused('MODEL_INVALID', /newer Kestrel/);
     const tensors = new Map(shipped.tensors);

@@ -4,7 +4,7 @@ import { iouDescribeGraph, iouFeatures, refineGraph } from '../../lib/model/grap
 import { Module } from '../../lib/model/graphs/module.js';
 import { channelsLast, precisePool } from '../../lib/model/graphs/pooling.js';
 import { Weights } from '../../lib/model/weights.js';
-import { refine } from '../../lib/tracker/refine.js';
+import { refine } from '../../lib/tracker/observe/refine.js';
 import { expectClose, part, transposed, useGraphs, vectors } from '../support/graphs.js';
 
 const compile = useGraphs();

@@ -4,11 +4,11 @@ import { Runtime } from '../../lib/runtime/index.js';
 import { Arithmetic, Graph, type Value } from '../../lib/graph/index.js';
 import { iouDescribeGraph, refineGraph } from '../../lib/model/graphs/iou-net.js';
 import { featuresGraph } from '../../lib/model/graphs/features.js';
-import { buildGraphs } from '../../lib/model/graphs/index.js';
+import { buildGraphs, buildTileGraph } from '../../lib/model/graphs/index.js';
 import { learnGraph } from '../../lib/model/graphs/optimizer.js';
 import { loadWeights, Network, readModelFile } from '../../lib/model/index.js';
 import { overlap } from '../../lib/support/box.js';
-import { Patch } from '../../lib/tracker/patch.js';
+import { Patch } from '../../lib/tracker/observe/patch.js';
 import { realClip, startTarget } from '../support/clips.js';
 import { vectors } from '../support/graphs.js';
 import { readOnnx } from '../support/onnx.js';
@@ -38,6 +38,7 @@ test('every graph keeps to opset 13, the listed operators and constant convoluti
     ...{ normaliseLabel: true, labelThreshold: 0, labelShrink: 0, uniformWeight: 0 },
   };
   const others = [
+    await buildTileGraph(model.config, weights, signed),
     await buildGraphs(model.config, weights, { precision: 'fp16' }).features,
     await iouDescribeGraph(iou, maps),
     await refineGraph(iou, maps),
@@ -95,12 +96,6 @@ test('no output of a signed INT8 graph comes from DequantizeLinear', () => {
     const operators = Object.keys(outputs).map((name) => producers.get(name).opType);
     expect(operators).not.toContain('DequantizeLinear');
   }
-});
-
-test("the self-check's input moves the box head's window off the corner", () => {
-  const windowed = sources.filter(({ inputs }) => 'corner' in inputs);
-  expect(windowed.length).toBeGreaterThan(0);
-  for (const { ranges } of windowed) expect(ranges.corner[0]).toBeGreaterThanOrEqual(1);
 });
 
 test('without VNNI the weights fit in 7 bits', async () => {

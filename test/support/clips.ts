@@ -6,7 +6,6 @@ import { openDataset } from '../../lib/eval/index.js';
 import type { Network } from '../../lib/model/index.js';
 import type { Box } from '../../lib/support/box.js';
 import { Target } from '../../lib/tracker/target.js';
-import { withFrame } from '../../lib/tracker/tracker.js';
 import { readVideo } from '../../lib/video/index.js';
 import { sharedData } from './shared.js';
 
@@ -39,8 +38,8 @@ export async function realClip(context: TestContext, name: string, count: number
 export async function startTarget(network: Network, first: FrameInput, box: Box) {
   const target = new Target(network, pLimit(1));
   const options = { seed: 0, learning: true, recovery: true };
-  await withFrame(network.runtime, first, (held) => target.start(held, box, options));
+  await network.runtime.holding(first, (held) => target.start(held, box, options));
   return {
-    update: (frame: FrameInput) => withFrame(network.runtime, frame, (held) => target.update(held)),
+    update: (frame: FrameInput) => network.runtime.holding(frame, (held) => target.update(held)),
   };
 }

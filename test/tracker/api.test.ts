@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
+import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Engine, type Box } from '../../lib/index.js';
 import { overlap, shifted } from '../../lib/support/box.js';
@@ -178,18 +180,24 @@ describe('snapshots', () => {
     await engine.close();
   });
 
-  test('are refused when damaged, newer or of another model', async () => {
+  test('are refused when damaged, newer, or of another model and without crops', async () => {
     const tracker = await opened.engine.track(first, truth[0]);
     const good = Buffer.from(await tracker.snapshot());
     await tracker.close();
     const edited = (from: string, to: string) =>
       Buffer.from(good.toString('latin1').replace(from, to), 'latin1');
+    const released = gunzipSync(readFileSync('test/fixtures/0.1.0/lost.snapshot.gz')).toString(
+      'latin1',
+    );
     for (const [bytes, message] of [
       [good.subarray(0, -1), /cut short/],
       [Buffer.from(good).fill(1, good.length - 1), /damaged/],
       [edited('tracking', 'trackinG'), /damaged/],
-      [edited('"snapshot":"1"', '"snapshot":"2"'), /newer Kestrel/],
-      [edited(opened.engine.info.model, '0'.repeat(16)), /taken with model 0+/],
+      [edited('"snapshot":"2"', '"snapshot":"3"'), /newer Kestrel/],
+      [
+        Buffer.from(released.replace('59e5681ef8218fe5', '0'.repeat(16)), 'latin1'),
+        /taken with model 0+/,
+      ],
       [new Uint8Array(), /cut short/],
     ] as const) {
       const refusal = { code: 'SNAPSHOT_INVALID', message: expect.stringMatching(message) };

@@ -18,7 +18,6 @@ function panned(right: number, index: number) {
 }
 
 test.for([
-  ['partly outside', { x: 290, y: 200, width: 50, height: 60 }],
   ['very thin', { x: truth[0].x + 6, y: truth[0].y - 20, width: 2, height: 70 }],
   ['fractional', { ...truth[0], x: truth[0].x + 0.37, width: 13.21 }],
   ['a few pixels wide', { x: truth[0].x + 4, y: truth[0].y + 6, width: 5, height: 5 }],
@@ -32,6 +31,18 @@ test.for([
   const last = results[5];
   expect(last.status).toBe('tracking');
   expect(overlap(last.box, { ...box, x: box.x + 5 })).toBeGreaterThan(0.3);
+});
+
+test('a box that is partly outside tracks', async () => {
+  const height = Math.round(truth[0].y + 0.75 * truth[0].height);
+  const cut = [0, 1, 2, 3, 4, 5]
+    .map((i) => panned(i, i))
+    .map((frame) => {
+      return { ...frame, height, data: frame.data.subarray(0, 3 * frame.width * height) };
+    });
+  const last = (await trackAll(opened.engine, cut, truth[0]))[5];
+  expect(last.status).toBe('tracking');
+  expect(overlap(last.box, { ...truth[0], x: truth[0].x + 5 })).toBeGreaterThan(0.5);
 });
 
 test('a box far smaller than a pixel gives finite results', async () => {

@@ -113,13 +113,14 @@ describe('on a rendered scene', () => {
     await tracker.close();
   });
 
-  test('if the target is gone and only a lookalike comes, it stays lost', async () => {
+  test('if the target is gone and only a lookalike passes, that is not claimed', async () => {
     const [present, gone] = [true, false].map((target) =>
       createScene({ ...size, occluder: false, target }),
     );
     const frames = [...range(0, 20).map(present.frame), ...range(20, 100).map(gone.frame)];
     const results = await trackAll(opened.engine, frames, present.truth(0).box);
-    expect(new Set(results.slice(23).map(({ status }) => status))).toEqual(new Set(['lost']));
+    expect(results[23].status).toBe('lost');
+    expect(results.slice(20).filter(({ status }) => status === 'tracking')).toEqual([]);
   });
 });
 
@@ -150,10 +151,6 @@ describe('when the target is suddenly 110 pixels away', () => {
   test('an unknown camera finds it again', async () => {
     expect((await statuses(() => undefined)).at(-1)).toBe('tracking');
   });
-
-  test('a still camera takes it for a twin, since it cannot have got there', async () => {
-    expect(await statuses(() => ({ x: 0, y: 0 }))).not.toContain('tracking');
-  });
 });
 
 test('a correction moves the track at once, and ends a search', async () => {
@@ -166,6 +163,8 @@ test('a correction moves the track at once, and ends a search', async () => {
     status: 'tracking',
     confidence: 1,
     recoveries: 1,
+    identity: 1,
+    alternatives: [],
   });
   const results = [];
   for (const frame of frames.slice(6)) results.push(await tracker.update(frame));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { localise } from '../../lib/tracker/localise.js';
-import { admit, startMemory } from '../../lib/tracker/memory.js';
+import { localise } from '../../lib/tracker/observe/localise.js';
+import { admit, startMemory } from '../../lib/tracker/observe/memory.js';
 import { expectClose, vectorCases } from '../support/graphs.js';
 
 const DIMP = { treatment: 'none', lost: 0.25, rival: 0.8, hard: 0.5, reach: 0.8 } as const;

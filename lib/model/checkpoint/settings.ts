@@ -12,7 +12,7 @@ const SOFTMAX = {
     neighbourhood: 1.1,
   },
   // The peak of the label that PrDiMP learns towards is 0.2.
-  evidence: { bias: 0, score: 4, fullScore: 0.2, quality: 0, resemblance: 0, jump: 0 },
+  fullScore: 0.2,
 } as const;
 
 /** The published tracker settings, where they differ from the defaults, which are DiMP's. */

@@ -2,49 +2,58 @@ import { Arithmetic, Graph, type BuiltGraph, type Shape, type Value } from '../.
 import type { Weights } from '../weights.js';
 import { Module, unitCells } from './module.js';
 import { channelsLast, precisePool } from './pooling.js';
-import { signatureOf } from './signature.js';
+import { signaturesOf } from './signature.js';
 
 export const DENSE_STRIDE = 8;
-/** The head reads a window of this many cells around the target, as large as its training crops. */
-export const DENSE_WINDOW = 16;
+/** The boxes that one run describes. */
+export const DESCRIBED = 8;
 const BINS = 5;
 const DILATIONS = [1, 2, 4, 1];
 /** Pixels for each unit of a predicted distance. */
 const REACH = 32;
+/** A texture is pooled over this many level stripes of the middle of a box. */
+const STRIPES = 4;
+/** From x, y, width and height to those of that middle: 60% of the width, 90% of the height. */
+const MIDDLE = [1, 0, 0, 0, 0, 1, 0, 0, 0.2, 0, 0.6, 0, 0, 0.05, 0, 0.9];
 
-/** `corner` is the column and row of the fused map at which the window begins. */
 function open(name: string, weights: Weights, maps: Record<string, Shape>) {
   const graph = new Graph(name);
   const net = new Module(weights.within('box_head'), new Arithmetic());
-  const side = Math.min(DENSE_WINDOW, maps.fine[2]);
-  const steps = graph.constant([side], [...Array(side).keys()]);
-  const slack = maps.fine[2] - side;
-  const [left, top] = graph.input('corner', [2], [Math.min(1, slack), slack]).split(0, 2);
-  const [rows, columns] = [steps.add(top), steps.add(left)];
-  const window = (map: string): Value =>
-    graph.input(map, maps[map], [0, 1]).lookUp(rows, 2).lookUp(columns, 3);
-  const fine = window('fine');
+  const fine = graph.input('fine', maps.fine, [0, 1]);
   const embedding = unitCells(net.conv(fine, net.weights.kernel('embed')));
-  return { graph, net, fine, embedding, window };
+  return { graph, net, fine, embedding };
 }
 
 /**
- * From a patch's maps and an object's `box` in the window to its `description`, the 5×5 parts that
- * the box head knows it by, and its `signature`.
+ * From a patch's maps and some `boxes` to each object's `descriptions`, the 5×5 parts that the box
+ * head knows it by, its `signatures` and, with a detector, its `textures`.
  */
 export function denseDescribeGraph(
   weights: Weights,
   maps: Record<string, Shape>,
 ): Promise<BuiltGraph> {
-  const { graph, fine, embedding, window } = open('describe', weights, maps);
-  const box = graph.input('box', [1, 4], [20, 60]);
-  const parts = (map: Value): Value =>
-    precisePool(channelsLast(map), box, BINS, DENSE_STRIDE).values.reshape(BINS * BINS, -1);
-  const looks = 'shallow' in maps ? fine.concat(1, window('shallow')) : fine;
-  return graph.build({
-    description: parts(embedding).reshape(-1),
-    signature: signatureOf(weights.within('identity'), parts(looks)),
-  });
+  const { graph, fine, embedding } = open('describe', weights, maps);
+  const boxes = graph.input('boxes', [DESCRIBED, 4], [20, 60]);
+  const input = (name: string): Value => graph.input(name, maps[name], [0, 1]);
+  const looks = 'shallow' in maps ? fine.concat(1, input('shallow')) : fine;
+  const both = channelsLast(embedding.concat(1, looks));
+  const parts = precisePool(both, boxes, BINS, DENSE_STRIDE).values.reshape(
+    DESCRIBED,
+    BINS ** 2,
+    -1,
+  );
+  const [split, end] = [embedding.shape[1], parts.shape[2]];
+  const outputs: Record<string, Value> = {
+    descriptions: parts.slice(2, 0, split),
+    signatures: signaturesOf(weights.within('identity'), parts.slice(2, split, end)),
+  };
+  if ('whitened' in maps) {
+    const middles = boxes.matmul(graph.constant([4, 4], MIDDLE));
+    const whitened = channelsLast(input('whitened'));
+    const stripes = precisePool(whitened, middles, STRIPES, DENSE_STRIDE, 1).values;
+    outputs.textures = unitCells(stripes.reshape(DESCRIBED, -1));
+  }
+  return graph.build(outputs);
 }
 
 /**

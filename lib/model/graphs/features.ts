@@ -1,6 +1,7 @@
 import { Graph, type Arithmetic, type Kernel, type Value } from '../../graph/index.js';
 import type { ModelConfig } from '../config.js';
 import type { Weights } from '../weights.js';
+import { detectorMaps, hasDetector, type DetectorMaps } from './detector.js';
 import { iouFeatures } from './iou-net.js';
 import { Module } from './module.js';
 import { imagePyramid, lateralFusion, residualFusion } from './pyramid.js';
@@ -32,14 +33,14 @@ export function featureBlock(net: Module, kind: 'conv' | 'block', layer3: Value)
   return net.conv(residualBlock(net.within('0'), 'basic', layer3, 1), net.weights.kernel('1'));
 }
 
-/** From a `patch` of RGB values to the maps that the classifier and the box head read. */
+/** From a `patch` of RGB values to the maps that the classifier and the box head read, and the detector's. */
 export function featuresGraph(
   config: ModelConfig,
   weights: Weights,
   arithmetic: Arithmetic,
-): { graph: Graph; maps: Record<string, Value> } {
-  const graph = new Graph('features');
-  const { patchSize } = config.tracker;
+  graph = new Graph('features'),
+  patchSize = config.tracker.patchSize,
+): { graph: Graph; maps: Record<string, Value>; detector?: DetectorMaps } {
   const net = new Module(weights, arithmetic);
   const image = graph
     .input('patch', [1, 3, patchSize, patchSize], [0, 255])
@@ -67,5 +68,12 @@ export function featuresGraph(
     config.box === 'dense'
       ? { fine, ...(fused && levels && { shallow: levels[0] }) }
       : { fine, coarse: layer3, ...iouFeatures(net.within('bb_regressor'), fine, layer3) };
-  return { graph, maps: { raw: extractor.result('out', raw), ...boxMaps } };
+  const detector = hasDetector(weights)
+    ? detectorMaps(net.within('detector'), image, stages, fine)
+    : undefined;
+  return {
+    graph,
+    maps: { raw: extractor.result('out', raw), ...boxMaps, ...detector?.maps },
+    detector,
+  };
 }

@@ -1,6 +1,7 @@
 import type { GraphSource } from '../../runtime/index.js';
 import {
   Arithmetic,
+  Graph,
   SignedInt8,
   UnsignedInt8,
   type BuiltGraph,
@@ -10,6 +11,7 @@ import type { ModelConfig } from '../config.js';
 import type { Weights } from '../weights.js';
 import { scoreGraph, startGraph } from './classifier.js';
 import { denseDescribeGraph, regressGraph } from './dense-head.js';
+import { TILE } from './detector.js';
 import { featuresGraph } from './features.js';
 import { iouDescribeGraph, refineGraph } from './iou-net.js';
 import { learnGraph } from './optimizer.js';
@@ -56,4 +58,18 @@ export function buildGraphs(
       .build(maps)
       .then((built) => ({ ...built, precision: form.precision, heavy: true })),
   };
+}
+
+/** From a `patch` that is one tile of a frame to both of the detector's heads, if there is one. */
+export async function buildTileGraph(
+  config: ModelConfig,
+  weights: Weights,
+  form: FeatureForm,
+): Promise<GraphSource | undefined> {
+  const graph = new Graph('tile');
+  const { detector } = featuresGraph(config, weights, arithmeticFor(form), graph, TILE);
+  if (!detector) return undefined;
+  const { kinds, sides } = detector.maps;
+  const built = await graph.build({ kinds, sides, ...detector.small() });
+  return { ...built, precision: form.precision, heavy: true };
 }

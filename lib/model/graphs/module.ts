@@ -1,4 +1,4 @@
-import type { Arithmetic, ConvOptions, Kernel, Value } from '../../graph/index.js';
+import type { Arithmetic, ConvOptions, Kernel, Range, Value } from '../../graph/index.js';
 import type { Weights } from '../weights.js';
 
 /** A part of a convolutional network: its weights, and the arithmetic that it is computed in. */
@@ -36,6 +36,10 @@ export class Module {
 
   result(name: string, x: Value): Value {
     return this.arithmetic.result(this.weights.nameOf(name) + this.use, x);
+  }
+
+  bounded(name: string, x: Value, range: Range): Value {
+    return this.arithmetic.bounded(this.weights.nameOf(name) + this.use, x, range);
   }
 
   /** Adds up named terms, each of which has been marked. The caller marks the total. */

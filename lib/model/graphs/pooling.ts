@@ -46,7 +46,7 @@ class Bins {
 }
 
 export interface Pooled {
-  /** [K, bins, bins, C] */
+  /** [K, bins, across, C] */
   values: Value;
   /** Turns a gradient in `values` into the gradient in the boxes, [K, 4]. */
   backward(gradient: Value): Value;
@@ -61,22 +61,28 @@ export function channelsLast(map: Value): Value {
  * The exact mean of a map's bilinear interpolant over each bin of each box, as two matrix products.
  * `map` is [H, W, C] and `boxes` is [K, 4], as x, y, width and height in pixels.
  */
-export function precisePool(map: Value, boxes: Value, bins: number, stride: number): Pooled {
+export function precisePool(
+  map: Value,
+  boxes: Value,
+  bins: number,
+  stride: number,
+  across = bins,
+): Pooled {
   const [height, width, channels] = map.shape;
   const count = boxes.shape[0];
   const [x, y, w, h] = boxes.div(stride).reshape(count, 4, 1).split(1, 4);
   const rows = new Bins(y, h, bins, height);
-  const columns = new Bins(x, w, bins, width);
+  const columns = new Bins(x, w, across, width);
   const flat = map.reshape(height, -1);
   const byRow = rows.weights.reshape(-1, height).matmul(flat).reshape(count, bins, width, channels);
-  const columnWeights = columns.weights.reshape(count, 1, bins, width);
+  const columnWeights = columns.weights.reshape(count, 1, across, width);
   return {
     values: columnWeights.matmul(byRow),
     backward(gradient) {
       const inColumns = gradient.matmul(byRow.transpose(0, 1, 3, 2)).sum(1);
       const inByRow = columnWeights.transpose(0, 1, 3, 2).matmul(gradient);
       const inRows = inByRow.reshape(count * bins, -1).matmul(flat.transpose(1, 0));
-      const [inX, inW] = columns.backward(inColumns.reshape(count, bins, width));
+      const [inX, inW] = columns.backward(inColumns.reshape(count, across, width));
       const [inY, inH] = rows.backward(inRows.reshape(count, bins, height));
       return inX.concat(1, inY, inW, inH).reshape(count, 4).div(stride);
     },

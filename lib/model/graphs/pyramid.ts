@@ -4,7 +4,7 @@ import type { Module } from './module.js';
 /** The shallow network's maps of the half-size and quarter-size images, at strides 8 and 16. */
 export type Levels = readonly [half: Value, quarter: Value];
 
-function shallow(net: Module, image: Value): Value {
+export function shallow(net: Module, image: Value): Value {
   const stem = net.rectified('stem', net.activation('image', image), { stride: 2 });
   const x = net.arithmetic.rearrange(stem, (y) => y.pool('MaxPool', 2));
   const branch = net.unit('expand', net.rectified('mix', net.rectified('reduce', x)));

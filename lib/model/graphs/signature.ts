@@ -8,10 +8,14 @@ function linear(weights: Weights, name: string, x: Value): Value {
   return x.matmul(matrix).add(x.graph.constant([bias.length], bias));
 }
 
-/** From an object's parts, [parts, C], to a unit vector that tells it from its lookalikes. */
-export function signatureOf(weights: Weights, parts: Value): Value {
+/** From objects' parts, [K, parts, C], to unit vectors that tell them from their lookalikes. */
+export function signaturesOf(weights: Weights, parts: Value): Value {
   const { shape, data } = weights.get('place');
   const placed = linear(weights, 'part', parts).add(parts.graph.constant(shape, data)).relu();
-  const whole = linear(weights, 'whole', linear(weights, 'narrow', placed).relu().reshape(1, -1));
-  return whole.div(whole.square().sum().add(1e-12).apply('Sqrt'));
+  const whole = linear(
+    weights,
+    'whole',
+    linear(weights, 'narrow', placed).relu().reshape(parts.shape[0], -1),
+  );
+  return whole.div(whole.square().sum(1).add(1e-12).apply('Sqrt'));
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { validate } from '../../support/validate.js';
-import { boxSchema, pointSchema } from '../../tracker/arguments.js';
+import { boxSchema, pointSchema } from '../../tracker/api/arguments.js';
 import { orderSchema } from '../orders.js';
 import type { Patrol } from '../patrol.js';
 

@@ -21,8 +21,8 @@ export interface Moment {
   position: Vector;
   /** The share of the box that is in the picture and not under leaves. */
   visible(): number;
-  /** The boxes of all who show by half or more. */
-  people(): Box[];
+  /** The boxes of all who show by more than a share, or by more than half. */
+  people(share?: number): Box[];
   render(): PlainFrame;
 }
 
@@ -80,9 +80,9 @@ export class World {
       box: target.at(0)?.box,
       position: person.position,
       visible: () => target.at(0)?.visibleOn(this.#land) ?? 0,
-      people: () =>
+      people: (share = 0.5) =>
         [...target, ...others()]
-          .filter((each) => each.visibleOn(this.#land) > 0.5)
+          .filter((each) => each.visibleOn(this.#land) > share)
           .map(({ box }) => box),
       render: () => {
         const rgb = shoot(view, this.#land);

@@ -21,6 +21,12 @@ class Maps(NamedTuple):
     layer3: Tensor
 
 
+def normalised(pixels: Tensor) -> Tensor:
+    mean = torch.tensor([0.485, 0.456, 0.406], device=pixels.device).view(3, 1, 1)
+    deviation = torch.tensor([0.229, 0.224, 0.225], device=pixels.device).view(3, 1, 1)
+    return (pixels / 255 - mean) / deviation
+
+
 class Backbone(nn.Module):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
@@ -32,9 +38,7 @@ class Backbone(nn.Module):
 
     def forward(self, pixels: Tensor) -> Maps:
         """`pixels` is RGB from 0 to 255."""
-        mean = torch.tensor([0.485, 0.456, 0.406], device=pixels.device).view(3, 1, 1)
-        deviation = torch.tensor([0.229, 0.224, 0.225], device=pixels.device).view(3, 1, 1)
-        image = ((pixels / 255 - mean) / deviation).to(self.conv1.weight.dtype)
+        image = normalised(pixels).to(self.conv1.weight.dtype)
         stem = nn.functional.max_pool2d(self.bn1(self.conv1(image)).relu_(), 3, 2, 1)
         layer1 = self.layer1(stem)
         layer2 = self.layer2(layer1)

@@ -1,0 +1,78 @@
+import { logistic } from '../support/numbers.js';
+
+export interface Slope {
+  loss: number;
+  gradient: number[];
+}
+
+export interface Example<Term extends string> {
+  terms: Partial<Record<Term, number>>;
+  right: boolean;
+  weight?: number;
+}
+
+const MOST_STEPS = 200;
+/** A step that gains under this share of the loss is the last. */
+const CONVERGED = 1e-6;
+
+export const rounded = (weight: number): number => Number(weight.toPrecision(4));
+const dot = (a: number[], b: number[]): number => a.reduce((total, v, i) => total + v * b[i], 0);
+const along = (from: number[], way: number[], times: number): number[] =>
+  from.map((value, i) => value + times * way[i]);
+
+/** The weights with the least loss plus `ridge` times half their squares, by BFGS. */
+export function minimise<Term extends string>(
+  start: Record<Term, number>,
+  terms: readonly Term[],
+  ridge: number,
+  measure: (weights: number[]) => Slope,
+): Record<Term, number> {
+  const at = (weights: number[]) => {
+    const { loss, gradient } = measure(weights);
+    const penalty = (ridge * dot(weights, weights)) / 2;
+    return { weights, loss: loss + penalty, gradient: along(gradient, weights, ridge) };
+  };
+  let here = at(terms.map((term) => start[term]));
+  let inverse: number[][] = terms.map((_, i) => terms.map((_, j) => (i === j ? 0.02 : 0)));
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const way = inverse.map((row) => -dot(row, here.gradient));
+    // No weight moves by more than 1 at a time.
+    let length = 1 / Math.max(1, ...way.map(Math.abs));
+    let there = at(along(here.weights, way, length));
+    while (!(there.loss <= here.loss) && length > 1e-9) {
+      there = at(along(here.weights, way, (length /= 4)));
+    }
+    if (!(there.loss < here.loss)) break;
+    const [moved, change] = [way.map((v) => v * length), along(there.gradient, here.gradient, -1)];
+    const [bend, mapped] = [dot(moved, change), inverse.map((row) => dot(row, change))];
+    const gain = (1 + dot(change, mapped) / bend) / bend;
+    if (bend > 0) {
+      inverse = inverse.map((row, i) =>
+        along(along(row, moved, gain * moved[i] - mapped[i] / bend), mapped, -moved[i] / bend),
+      );
+    }
+    const done = step > terms.length && here.loss - there.loss < CONVERGED * here.loss;
+    here = there;
+    if (done) break;
+  }
+  const entries = terms.map((term, i) => [term, rounded(here.weights[i])]);
+  return Object.fromEntries(entries) as Record<Term, number>;
+}
+
+export function logisticRegression<Term extends string>(
+  start: Record<Term, number>,
+  terms: readonly Term[],
+  examples: Example<Term>[],
+): Record<Term, number> {
+  const rows = examples.map((example) => terms.map((term) => example.terms[term] ?? 0));
+  return minimise(start, terms, 0.5, (weights) => {
+    const total = { loss: 0, gradient: terms.map(() => 0) };
+    rows.forEach((row, n) => {
+      const { right, weight = 1 } = examples[n];
+      const chance = logistic(dot(row, weights));
+      total.loss -= weight * Math.log((right ? chance : 1 - chance) + 1e-12);
+      row.forEach((value, i) => (total.gradient[i] += weight * (chance - Number(right)) * value));
+    });
+    return total;
+  });
+}

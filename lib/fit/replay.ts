@@ -1,0 +1,34 @@
+import type { Likelihood } from '../model/index.js';
+import { overlap, type Box } from '../support/box.js';
+import { redescribed } from '../tracker/associate/amend.js';
+import { associate, type Association } from '../tracker/associate/associate.js';
+import { predict, startBelief, type Belief } from '../tracker/associate/belief.js';
+import { decide, study, type Decision } from '../tracker/associate/decision.js';
+import type { Episode, RecordedFrame } from './record.js';
+
+export interface Step {
+  frame: RecordedFrame;
+  /** The belief that the frame's observations met. */
+  predicted: Belief;
+  association: Association;
+  decision: Decision;
+}
+
+/** Runs association on an episode's observations. Its crops and scores stay as they were recorded. */
+export function* replay(episode: Episode, likelihood: Likelihood): Generator<Step> {
+  let belief = startBelief(episode.box, episode.looks, likelihood);
+  for (const frame of episode.frames) {
+    if (frame.looks) belief = redescribed(belief, frame.looks);
+    const predicted = predict(belief, frame.sample.seconds, frame.camera, likelihood);
+    const association = associate(predicted, frame.sample, likelihood);
+    const decision = decide(association, likelihood);
+    belief = study(association, decision);
+    yield { frame, predicted, association, decision };
+  }
+}
+
+/** A box's IoU with the target, or 0 if it is rather someone else's. */
+export function fitOf({ truth, others }: RecordedFrame, box: Box): number {
+  const own = truth ? overlap(box, truth) : 0;
+  return others.some((other) => overlap(box, other) > own) ? 0 : own;
+}

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+
+/** How well an observation continues a track. Their weighted sum is the log-odds of one object. */
+export const LINK_TERMS = [
+  'bias',
+  'distance',
+  'spread',
+  'overlap',
+  'resize',
+  'staleness',
+  'staleResize',
+  'signature',
+  'texture',
+  'objectness',
+  'otherKind',
+] as const;
+
+/** Their weighted sum is an observation's likeness: the log-odds, by looks alone, of being the target. */
+export const LIKENESS_TERMS = [
+  'bias',
+  'score',
+  'quality',
+  'objectness',
+  'expectedObjectness',
+  'resize',
+  'aspect',
+  'gallery',
+  'signature',
+  'texture',
+  'neighbour',
+] as const;
+
+/** What moves the probability of being the target from one frame's objects to the next one's. */
+export const BELIEF_TERMS = [
+  'link',
+  'miss',
+  'vanish',
+  'vanishCovered',
+  'absence',
+  'return',
+  'returnLink',
+  'returnUnclaimed',
+  'neighbour',
+  'unowned',
+  'change',
+  'incumbent',
+  'incumbentLikeness',
+  'challenger',
+  'challengerLikeness',
+] as const;
+
+/** Their weighted sum is the log-odds that an observed box fits the target well enough to learn from. */
+export const LESSON_TERMS = [
+  'bias',
+  'belief',
+  'likeness',
+  'covered',
+  'rivals',
+  'challenger',
+  'challengerBelief',
+] as const;
+
+/** Their weighted sum is the log-odds that the reported box, observed or not, is on the target. */
+export const CONFIDENCE_TERMS = [
+  ...LESSON_TERMS,
+  'unseen',
+  'unseenBelief',
+  'unseenSpread',
+] as const;
+
+/** Their weighted sum is the log-odds that a box which a caller gave holds an object. */
+export const PRESENCE_TERMS = ['bias', 'objectness', 'quality', 'contrast'] as const;
+
+const weightsOf = <Term extends string>(terms: readonly [Term, ...Term[]]) =>
+  z.record(z.enum(terms), z.number());
+const positive = z.number().positive();
+
+/** All that `kestrel model fit` fits. docs/architecture.md defines each term. */
+export const likelihoodSchema = z.strictObject({
+  link: weightsOf(LINK_TERMS),
+  likeness: weightsOf(LIKENESS_TERMS),
+  belief: weightsOf(BELIEF_TERMS),
+  confidence: weightsOf(CONFIDENCE_TERMS),
+  lesson: weightsOf(LESSON_TERMS),
+  presence: weightsOf(PRESENCE_TERMS),
+  motion: z.strictObject({
+    /** The deviation of a measured centre, in object sizes. */
+    noise: positive,
+    /** The variance of a measured centre for each square of a change in a side. */
+    cut: positive,
+    /** The further variance of a centre that other objects cover, in sizes². */
+    overlap: positive,
+    /** The variance that a centre gains beside its velocity, in sizes² a second. */
+    jitter: positive,
+    /** The least variance that a velocity gains, in sizes² a second³. */
+    agility: positive,
+    /** The share of a measured change of size that is believed, of an object in plain view. */
+    sizeGain: positive,
+    /** The change of size, in log ratios of both sides, at which that share is halved. */
+    sizeJump: positive,
+    /** The weight of the detector's box beside the box head's, at an objectness of 1. */
+    detectorShare: positive,
+  }),
+});
+
+export type Likelihood = z.output<typeof likelihoodSchema>;

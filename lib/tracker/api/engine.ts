@@ -1,0 +1,147 @@
+import pLimit from 'p-limit';
+import {
+  Runtime,
+  type BackendName,
+  type Frame,
+  type FrameDescription,
+  type FrameInput,
+} from '../../runtime/index.js';
+import { Network, readModelFile, type Precision } from '../../model/index.js';
+import type { Box, Point } from '../../support/box.js';
+import { KestrelError } from '../../support/errors.js';
+import { validate } from '../../support/validate.js';
+import { Appearance } from '../observe/appearance.js';
+import {
+  checkBoxOrPoint,
+  detectOptions,
+  engineOptions,
+  trackOptions,
+  type DetectOptions,
+  type EngineOptions,
+  type TrackOptions,
+} from './arguments.js';
+import { detect, type DetectedObject } from '../observe/tiles.js';
+import { decodeSnapshot } from './snapshot.js';
+import { Target } from '../target.js';
+import { Tracker } from './tracker.js';
+
+export interface EngineInfo {
+  backend: BackendName;
+  precision: Precision;
+  threads: number;
+  /** A fingerprint of the model file. */
+  model: string;
+  /** What a user should know, such as a graph that runs on the CPU in place of the GPU. */
+  notices: readonly string[];
+}
+
+export const MOST_TARGETS = 256;
+
+/** A loaded model and the thread that runs it. Any number of trackers share one. */
+export class Engine {
+  readonly info: EngineInfo;
+  readonly #network: Network;
+  /** Gives the network's shared tensors to one target at a time, in call order. */
+  readonly #turn = pLimit(1);
+  /** The open trackers, and those that are still starting. */
+  readonly #trackers = new Set<Promise<Tracker>>();
+  readonly #detecting = new Set<Promise<unknown>>();
+  #closing?: Promise<void>;
+
+  private constructor(network: Network) {
+    const { runtime, precision, fingerprint: model } = network;
+    const { backend, threads, notices } = runtime;
+    this.info = { backend, precision, threads, model, notices };
+    this.#network = network;
+  }
+
+  /** Loads the model, fetching its backbone on first use, and runs every graph once. */
+  static async open(options: EngineOptions = {}): Promise<Engine> {
+    const { model, backend, precision, threads, onProgress } = validate(
+      'options',
+      engineOptions,
+      options,
+    );
+    const file = await readModelFile(model);
+    const runtime = await Runtime.open({ backend, threads, onProgress });
+    try {
+      const network = await Network.load(runtime, file, { precision, onProgress });
+      await Appearance.warmUp(network);
+      return new Engine(network);
+    } catch (error) {
+      await runtime.close();
+      throw error;
+    }
+  }
+
+  /** A frame in the engine's own memory. Fill its `data`: no copy follows. */
+  createFrame(description: FrameDescription): Frame {
+    this.#checkOpen();
+    return this.#network.runtime.createFrame(description);
+  }
+
+  /** Starts to follow what is in a box, or the object at a point. */
+  track(frame: FrameInput, box: Box | Point, options: TrackOptions = {}): Promise<Tracker> {
+    return this.#add((target) =>
+      this.#network.runtime.holding(frame, (held) =>
+        target.start(held, checkBoxOrPoint(box, held), validate('options', trackOptions, options)),
+      ),
+    );
+  }
+
+  /** The objects in a frame, the surest first. Trackers go on between its tiles. */
+  async detect(frame: FrameInput, options: DetectOptions = {}): Promise<DetectedObject[]> {
+    this.#checkOpen();
+    const call = this.#network.runtime.holding(frame, (held) =>
+      detect(this.#network, held, validate('options', detectOptions, options)),
+    );
+    this.#detecting.add(call);
+    return call.finally(() => this.#detecting.delete(call));
+  }
+
+  /** Continues from `tracker.snapshot()`, which any process and any model may have taken. */
+  restore(snapshot: Uint8Array): Promise<Tracker> {
+    return this.#add((target) => target.restore(decodeSnapshot(snapshot, this.#network)));
+  }
+
+  /** Waits for the calls in flight, then closes every tracker and frame. Safe to call twice. */
+  close(): Promise<void> {
+    this.#closing ??= Promise.allSettled([
+      ...this.#detecting,
+      ...[...this.#trackers].map(async (tracker) => (await tracker).close()),
+    ]).then(() => this.#network.runtime.close());
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #checkOpen(): void {
+    if (this.#closing) throw new KestrelError('CLOSED', 'the engine is closed');
+  }
+
+  async #add(start: (target: Target) => Promise<void>): Promise<Tracker> {
+    this.#checkOpen();
+    if (this.#trackers.size >= MOST_TARGETS) {
+      throw new KestrelError(
+        'LIMIT',
+        `an engine follows at most ${MOST_TARGETS} targets: close some`,
+      );
+    }
+    const target = new Target(this.#network, this.#turn);
+    const forget = (): void => void this.#trackers.delete(starting);
+    const starting = (async () => {
+      await start(target);
+      return new Tracker(this.#network.runtime, target, forget);
+    })();
+    this.#trackers.add(starting);
+    try {
+      return await starting;
+    } catch (error) {
+      forget();
+      await target.close();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,144 @@
+import type { Likelihood } from '../../model/index.js';
+import { coveredShare, type Box } from '../../support/box.js';
+import { logistic, sum } from '../../support/numbers.js';
+import { SETTINGS } from '../settings.js';
+import { assign } from './assignment.js';
+import { HIDDEN, type Belief, type Hypothesis } from './belief.js';
+import { isNeighbour, isSameObject } from './gallery.js';
+import { correctMotion, mergeMotions, startMotion } from './kalman.js';
+import { renewal, weigh } from './link.js';
+import { blend, descriptorOf, type Observation } from './observation.js';
+import { transitionsOf, type Sample, type Transitions } from './transitions.js';
+
+/** What came of one frame. */
+export interface Association {
+  belief: Belief;
+  /** For each observation: its track, and the share of its box that other objects overlap. */
+  matches: { track: Hypothesis; seen: Observation; likeness: number; covered: number }[];
+  transitions: Transitions;
+  /** For each of the frame's hypotheses, the id that holds its probability if it was not observed. */
+  heirs: number[];
+}
+
+/** The hidden hypothesis, after it has taken over some probability of a track's. */
+function absorb(hidden: Hypothesis, track: Hypothesis, probability: number): Hypothesis {
+  const total = hidden.probability + probability;
+  const share = probability / total;
+  if (!(share > 0)) return hidden;
+  return {
+    ...hidden,
+    probability: total,
+    motion: mergeMotions(hidden.motion, track.motion, share),
+    unseen: hidden.unseen + share * (track.unseen - hidden.unseen),
+  };
+}
+
+function coverOf(j: number, boxes: Box[], observations: Observation[]): number {
+  // A bicycle or a bag goes with a person, and does not hide them.
+  const hides = ({ objectness, kind }: Observation): boolean =>
+    objectness > SETTINGS.sureObject && (kind !== 'other' || observations[j].kind === kind);
+  const others = boxes.filter((_, k) => k !== j && hides(observations[k]));
+  return Math.max(0, ...others.map((other) => coveredShare(boxes[j], other)));
+}
+
+/** An incumbent that has been out of sight, or has a rival in view, must prove itself like any other. */
+function withoutBrokenTenure(belief: Belief): Belief {
+  const { tracks, gallery } = belief;
+  const own = tracks.find(({ id }) => id === gallery.track);
+  if (!own) return belief;
+  const rivals = tracks.filter(
+    (one) =>
+      one.observed && one.probability >= SETTINGS.sightFrom / 2 && !isSameObject(gallery, one, own),
+  );
+  const inView = own.probability + sum(rivals.map(({ probability }) => probability));
+  if (own.unseen < 2 * SETTINGS.looksMemory && own.probability >= SETTINGS.claimFrom * inView)
+    return belief;
+  return {
+    ...belief,
+    tracks: tracks.map((one) => (one === own ? { ...one, watched: 0 } : one)),
+    gallery: { ...gallery, track: undefined },
+  };
+}
+
+/** Updates a predicted belief with what a frame showed. */
+export function associate(belief: Belief, sample: Sample, likelihood: Likelihood): Association {
+  const { tracks } = belief;
+  const { observations } = sample;
+  const transitions = transitionsOf(belief, sample, likelihood);
+  const { boxes, likeness, paired, terms } = transitions;
+  const weights = [...tracks, belief.hidden].map(({ probability }, i) =>
+    terms[i].map((own) => probability * Math.exp(weigh(likelihood.belief, own))),
+  );
+  const total = sum(weights.map(sum));
+  const flows = weights.map((row) => row.map((weight) => weight / total));
+  const unobserved = (i: number): number => flows[i][observations.length];
+
+  // A track goes where it would as the target, as far as it is the target.
+  const chances = paired.map((row, i) => {
+    const other = 1 - sum(flows[i]);
+    return row.map((chance, j) => flows[i][j] + other * chance);
+  });
+  const trackOf = assign(chances, SETTINGS.leastLink);
+  const continued = new Set(trackOf.values());
+  // A known neighbour that is missed where another object is seen has merged with it.
+  const absent = tracks.filter(
+    ({ id, unseen }, i) =>
+      !continued.has(i) && unseen < SETTINGS.trackLife / 2 && isNeighbour(belief.gallery, id),
+  );
+  let { nextId } = belief;
+  const matches = observations.map((seen, j) => {
+    const from = tracks[trackOf.get(j) ?? -1] as Hypothesis | undefined;
+    const merged = absent.map(({ motion }) => coveredShare(motion.box, boxes[j]));
+    const covered = Math.max(coverOf(j, boxes, observations), ...merged);
+    const share = from ? renewal(from.unseen) : 1;
+    const probability = sum(flows.map((row) => row[j]));
+    // The target's box is as good as it looks like the target, and another's as it looks like an object.
+    const trust =
+      probability * logistic(likeness[j]) +
+      (1 - probability) * Math.max(seen.objectness, seen.quality);
+    const track: Hypothesis = {
+      id: from?.id ?? nextId++,
+      motion: from
+        ? correctMotion(from.motion, boxes[j], trust, covered, likelihood.motion)
+        : startMotion(boxes[j], likelihood.motion),
+      descriptor: from ? blend(from.descriptor, seen, share * (1 - covered)) : descriptorOf(seen),
+      kind: seen.objectness > SETTINGS.sureObject ? seen.kind : from?.kind,
+      unseen: 0,
+      watched: from ? from.watched + Math.min(sample.seconds, SETTINGS.looksMemory) : 0,
+      probability,
+      likeness: likeness[j] + (1 - share) * ((from?.likeness ?? likeness[j]) - likeness[j]),
+      observed: true,
+    };
+    return { track, seen, likeness: likeness[j], covered };
+  });
+
+  // A missed track is kept while it may be the target, or a real object that is about to return.
+  const worth = (i: number): number => unobserved(i) + 1 / (1 + tracks[i].unseen) / tracks.length;
+  const waiting = [...tracks.keys()]
+    .filter((i) => !continued.has(i) && tracks[i].unseen <= SETTINGS.trackLife)
+    .filter(
+      (i) =>
+        tracks[i].kind ||
+        isNeighbour(belief.gallery, tracks[i].id) ||
+        unobserved(i) > SETTINGS.leastProbability,
+    )
+    .sort((a, b) => worth(b) - worth(a))
+    .slice(0, SETTINGS.missedTracks);
+  const heirs = [...tracks.map(({ id }, i) => (waiting.includes(i) ? id : HIDDEN)), HIDDEN];
+  const hidden = tracks.reduce(
+    (merged, track, i) => (heirs[i] === HIDDEN ? absorb(merged, track, unobserved(i)) : merged),
+    { ...belief.hidden, probability: unobserved(tracks.length) },
+  );
+  const missed = waiting.map((i) => ({
+    ...tracks[i],
+    probability: unobserved(i),
+    observed: false,
+  }));
+  const next = {
+    ...belief,
+    tracks: [...matches.map(({ track }) => track), ...missed],
+    hidden,
+    nextId,
+  };
+  return { belief: withoutBrokenTenure(next), matches, transitions, heirs };
+}

@@ -1,0 +1,74 @@
+import type { Likelihood } from '../../model/index.js';
+import { boxAround, centreOf, type Box } from '../../support/box.js';
+import { aged, startGallery, type Gallery } from './gallery.js';
+import { predictMotion, startMotion } from './kalman.js';
+import type { Track } from './link.js';
+import type { CameraMotion, Descriptor } from './observation.js';
+
+/** A track, as one answer to "which object is the target?". */
+export interface Hypothesis extends Track {
+  probability: number;
+  /** The running mean of its observations' likeness. Absent until the first. */
+  likeness?: number;
+  /** Seconds for which it has been observed. */
+  watched: number;
+  /** Whether the latest frame showed it. */
+  observed: boolean;
+}
+
+/** Where the target may be. The probabilities of the tracks and of `hidden` add up to 1. */
+export interface Belief {
+  tracks: Hypothesis[];
+  /** That the target is none of the tracks, with where it would then be. */
+  hidden: Hypothesis;
+  gallery: Gallery;
+  nextId: number;
+}
+
+/** The id of `Belief.hidden`. */
+export const HIDDEN = 0;
+
+/** Sure that the target is in a box. The first of its `looks` is the present one. */
+export function startBelief(box: Box, looks: Descriptor[], likelihood: Likelihood): Belief {
+  const common = {
+    motion: startMotion(box, likelihood.motion),
+    descriptor: looks[0],
+    unseen: 0,
+    watched: 0,
+  };
+  return {
+    tracks: [{ ...common, id: 1, probability: 1, observed: true }],
+    hidden: { ...common, id: HIDDEN, probability: 0, observed: false },
+    gallery: startGallery(looks, box, 1),
+    nextId: 2,
+  };
+}
+
+/** Moves every hypothesis on to the next frame. */
+export function predict(
+  belief: Belief,
+  seconds: number,
+  camera: CameraMotion,
+  likelihood: Likelihood,
+): Belief {
+  const moved = (one: Hypothesis): Hypothesis => ({
+    ...one,
+    motion: predictMotion(one.motion, seconds, camera, likelihood.motion),
+    unseen: one.unseen + seconds,
+  });
+  const [hidden, { box }] = [moved(belief.hidden), belief.hidden.motion];
+  const { width, height } = hidden.motion.box;
+  const gallery = aged(belief.gallery, seconds, width / box.width, height / box.height);
+  // What vanishes is often last seen in part, so the hidden target has the size that was learned.
+  hidden.motion.box = boxAround(
+    centreOf(hidden.motion.box),
+    gallery.size.width,
+    gallery.size.height,
+  );
+  return { ...belief, tracks: belief.tracks.map(moved), hidden, gallery };
+}
+
+/** Every hypothesis, the most probable first. */
+export function ranked({ tracks, hidden }: Belief): Hypothesis[] {
+  return [...tracks, hidden].sort((a, b) => b.probability - a.probability);
+}

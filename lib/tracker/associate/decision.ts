@@ -1,0 +1,82 @@
+import type { CONFIDENCE_TERMS, Likelihood } from '../../model/index.js';
+import { clamp, coveredShare, type Box } from '../../support/box.js';
+import { logistic, sum } from '../../support/numbers.js';
+import { SETTINGS } from '../settings.js';
+import type { Association } from './associate.js';
+import { ranked, type Belief, type Hypothesis } from './belief.js';
+import { isSameObject, withLesson, withNeighbours } from './gallery.js';
+import { chanceWithin } from './kalman.js';
+import { renewal, weigh } from './link.js';
+import type { Observation } from './observation.js';
+
+export type ConfidenceTerms = Partial<Record<(typeof CONFIDENCE_TERMS)[number], number>>;
+
+export interface Decision {
+  best: Hypothesis;
+  /** Of all the tracks on that object. */
+  probability: number;
+  /** The chance that its box is on the target, and what that is made of. */
+  confidence: number;
+  terms: ConfidenceTerms;
+  /** The other objects in view that may be the target, the most probable first. */
+  alternatives: { box: Box; probability: number }[];
+  /** The observation of the target, if it is sure and clear enough to learn from. */
+  lesson?: Observation;
+}
+
+/** Keeps a probability's log-odds finite. */
+const CERTAIN = 1 - 1e-4;
+
+function logit(probability: number): number {
+  const kept = clamp(probability, 1 - CERTAIN, CERTAIN);
+  return Math.log(kept / (1 - kept));
+}
+
+export function decide({ belief, matches }: Association, likelihood: Likelihood): Decision {
+  const all = ranked(belief);
+  // An unseen hypothesis spreads its probability over more than its box.
+  const hit = (one: Hypothesis): number =>
+    one.probability * (one.observed ? 1 : chanceWithin(one.motion, one.motion.box));
+  const best = all.reduce((most, one) =>
+    hit(one) > hit(most) && one.probability >= SETTINGS.leastProbability ? one : most,
+  );
+  const { box, covariance } = best.motion;
+  const isBest = (one: Hypothesis): boolean =>
+    one === best || (one.observed && isSameObject(belief.gallery, one, best));
+  const probability = sum(all.filter(isBest).map((one) => one.probability));
+  const match = matches.find(({ track }) => track === best);
+  const spread = Math.log(covariance[0] / (box.width * box.height));
+  const rivals = all.filter((one) => one.observed && !(match ? isBest(one) : one === best));
+  const challenger = best.id === belief.gallery.track ? 0 : renewal(belief.gallery.age);
+  const terms: ConfidenceTerms = match
+    ? {
+        bias: 1,
+        belief: logit(probability),
+        likeness: match.likeness,
+        covered: match.covered,
+        rivals: sum(rivals.map((one) => one.probability)),
+        challenger,
+        challengerBelief: challenger * logit(probability),
+      }
+    : { unseen: 1, unseenBelief: logit(probability), unseenSpread: spread };
+  const confidence = logistic(weigh(likelihood.confidence, terms));
+  const alternatives = rivals
+    .filter((one) => one.probability >= SETTINGS.leastProbability)
+    .map(({ motion, probability }) => ({ box: motion.box, probability }));
+  const fits = match && logistic(weigh(likelihood.lesson, terms)) >= SETTINGS.learnFrom;
+  const bar = best.id === belief.gallery.track ? SETTINGS.claimFrom : SETTINGS.changeFrom;
+  const lesson = fits && probability >= bar ? match.seen : undefined;
+  return { best, probability, confidence, terms, alternatives, lesson };
+}
+
+/** The belief, with the looks of a sure target and of the objects that stand clear of it. */
+export function study({ belief, matches }: Association, { best, lesson }: Decision): Belief {
+  if (!lesson) return belief;
+  const apart = matches
+    .filter(({ seen }) => Math.max(seen.objectness, seen.score) > SETTINGS.sureObject)
+    .filter(({ seen }) => coveredShare(seen.box, lesson.box) === 0)
+    .map(({ track }) => ({ ...track.descriptor, id: track.id }));
+  const gallery = withNeighbours(withLesson(belief.gallery, lesson, best), apart, best.id);
+  const { descriptor, likeness, kind } = best;
+  return { ...belief, gallery, hidden: { ...belief.hidden, descriptor, likeness, kind } };
+}

@@ -1,0 +1,59 @@
+import type { Kind, Likelihood, LINK_TERMS } from '../../model/index.js';
+import { overlap, type Box } from '../../support/box.js';
+import { SETTINGS } from '../settings.js';
+import { innovation, resizeOf, type Motion } from './kalman.js';
+import { cosine, textureCosine, type Descriptor, type Observation } from './observation.js';
+
+/** One object's course and looks. */
+export interface Track {
+  id: number;
+  motion: Motion;
+  descriptor: Descriptor;
+  kind?: Kind;
+  /** Seconds since it was observed. */
+  unseen: number;
+}
+
+export type LinkTerms = Record<(typeof LINK_TERMS)[number], number>;
+
+/** The share of what was known of an object's looks that is out of date after some seconds. */
+export function renewal(seconds: number): number {
+  return -Math.expm1(-seconds / SETTINGS.looksMemory);
+}
+
+/** `box` is the observation's measured box. */
+export function linkTerms(
+  track: Track,
+  seen: Observation,
+  box: Box,
+  noise: Likelihood['motion'],
+): LinkTerms {
+  const predicted = track.motion.box;
+  const { variance, distance } = innovation(track.motion, box, noise);
+  // Like the distance, this has a heavy tail: a fish that turns changes both its sides at once.
+  const resize = Math.log1p(resizeOf(predicted, box) / SETTINGS.usualResize);
+  const staleness = renewal(track.unseen);
+  return {
+    bias: 1,
+    distance: Math.log1p(distance / SETTINGS.jumpDistance),
+    spread: Math.log(variance / (predicted.width * predicted.height)),
+    overlap: overlap(predicted, box),
+    resize,
+    staleness,
+    staleResize: staleness * resize,
+    signature: cosine(track.descriptor.signature, seen.signature),
+    texture: textureCosine(track.descriptor, seen),
+    objectness: seen.objectness,
+    otherKind: track.kind && seen.kind !== track.kind ? seen.objectness : 0,
+  };
+}
+
+/** The weighted sum of some terms. */
+export function weigh<Term extends string>(
+  weights: Record<Term, number>,
+  terms: Partial<Record<Term, number>>,
+): number {
+  let total = 0;
+  for (const name in terms) total += weights[name] * (terms[name] ?? 0);
+  return total;
+}

@@ -1,0 +1,109 @@
+import type { BELIEF_TERMS, Likelihood } from '../../model/index.js';
+import { clamp, coveredShare, mixBoxes, type Box } from '../../support/box.js';
+import { sum } from '../../support/numbers.js';
+import { SETTINGS } from '../settings.js';
+import { marginals } from './assignment.js';
+import type { Belief, Hypothesis } from './belief.js';
+import { isNeighbour, likenessTerms, type Gallery, type LikenessTerms } from './gallery.js';
+import { chanceWithin } from './kalman.js';
+import { linkTerms, renewal, weigh, type LinkTerms } from './link.js';
+import type { Observation } from './observation.js';
+
+export type BeliefTerms = Partial<Record<(typeof BELIEF_TERMS)[number], number>>;
+
+/** What one frame showed. */
+export interface Sample {
+  /** Since the last frame. */
+  seconds: number;
+  /** The regions in which an object would have been observed. */
+  examined: Box[];
+  observations: Observation[];
+}
+
+/**
+ * The ways that the target can have gone from each hypothesis, the hidden one last, to each
+ * observation or to none.
+ */
+export interface Transitions {
+  /** By observation. */
+  boxes: Box[];
+  cues: LikenessTerms[];
+  likeness: number[];
+  /** By hypothesis, then by observation. */
+  links: LinkTerms[][];
+  /** By track, then by observation: the chance that they are one object, whichever the target is. */
+  paired: number[][];
+  /** By hypothesis, then by observation; the last of a row is for none. */
+  terms: BeliefTerms[][];
+}
+
+/** No one frame's log-odds count for more, since no fit has seen rarer events. */
+const MOST_LOG_ODDS = 25;
+
+const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
+const logOf = (chance: number): number => bounded(Math.log(chance));
+
+/**
+ * Successive frames show nearly the same thing, so a likeness counts only for the share of a track's
+ * looks that is out of date. The track that was last learned from is the incumbent. Any other gains
+ * less the longer it has been watched, since more of the same view proves little.
+ */
+function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
+  const share = renewal(from.unseen);
+  const change = share * (likeness - (from.likeness ?? likeness));
+  if (from.id === gallery.track)
+    return { change, incumbent: share, incumbentLikeness: share * likeness };
+  const fresh = share / (1 + from.watched / SETTINGS.looksMemory);
+  const neighbour = isNeighbour(gallery, from.id) ? share : 0;
+  return { change, challenger: fresh, challengerLikeness: fresh * likeness, neighbour };
+}
+
+export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likelihood): Transitions {
+  const { tracks, hidden, gallery } = belief;
+  const { observations, examined, seconds } = sample;
+  const boxes = observations.map(({ box, detected, objectness }) =>
+    detected
+      ? mixBoxes(box, detected, Math.min(likelihood.motion.detectorShare * objectness, 1))
+      : box,
+  );
+  const cues = observations.map((seen, j) => likenessTerms(gallery, seen, boxes[j]));
+  const likeness = cues.map((terms) => weigh(likelihood.likeness, terms));
+  const hypotheses = [...tracks, hidden];
+  const links = hypotheses.map((from) =>
+    observations.map((seen, j) => linkTerms(from, seen, boxes[j], likelihood.motion)),
+  );
+  const logOdds = links.map((row) => row.map((terms) => bounded(weigh(likelihood.link, terms))));
+  // The hidden target is no further object, so it does not compete with the tracks.
+  const odds = logOdds.slice(0, -1).map((row) => row.map(Math.exp));
+  const { paired, missed, unclaimed } = marginals(odds, observations.length);
+
+  // An unseen target may come back as a new object, but not as one that has been in view for a while.
+  const settled = tracks.map(({ id, watched }) =>
+    isNeighbour(gallery, id) ? 1 : renewal(watched),
+  );
+  const unowned = (i: number, j: number): number =>
+    logOf(Math.max(1 - sum(paired.map((row, k) => (k === i ? 0 : row[j] * settled[k]))), 0));
+
+  const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
+    const looked = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
+    const miss = from === hidden ? 0 : logOf(missed[i]);
+    if (!from.observed) {
+      return { miss, absence: (looked * seconds) / (from.unseen + SETTINGS.looksMemory) };
+    }
+    const covers = boxes.map((box, j) => coveredShare(from.motion.box, box) * (1 - paired[i][j]));
+    return { miss, vanish: looked, vanishCovered: Math.max(0, ...covers) };
+  };
+  const terms = hypotheses.map((from, i) => [
+    ...likeness.map((own, j) =>
+      Object.assign(
+        lookTerms(from, own, gallery),
+        { unowned: from.observed ? 0 : unowned(i, j) },
+        from === hidden
+          ? { return: 1, returnLink: logOdds[i][j], returnUnclaimed: logOf(unclaimed[j]) }
+          : { link: logOf(paired[i][j]) },
+      ),
+    ),
+    missTerms(from, i),
+  ]);
+  return { boxes, cues, likeness, links, paired, terms };
+}

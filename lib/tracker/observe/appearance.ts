@@ -1,0 +1,173 @@
+import type { Binding, Command, HeldFrame, Tensor } from '../../runtime/index.js';
+import {
+  DENSE_STRIDE,
+  SCORE_STRIDE,
+  type Network,
+  type TrackerSettings,
+} from '../../model/index.js';
+import { centreOf, type Box } from '../../support/box.js';
+import type { Random } from '../../support/random.js';
+import { SETTINGS } from '../settings.js';
+import { dropoutMask, type View } from './augment.js';
+import { boxHeadOf, type BoxHead } from './box-head.js';
+import { THUMBNAIL_SIDE, thumbnailOf, type Thumbnail } from './camera.js';
+import { mergeVotes, votesOf, type Detection } from './detections.js';
+import { valuesOf } from './refine.js';
+
+/** The tensors that, with a target's plain state, make a snapshot. */
+export const LEARNED = ['samples', 'centres', 'filter'] as const;
+export type Learned = Record<(typeof LEARNED)[number], Float32Array>;
+
+/**
+ * What the engine keeps of one target, and every command that concerns it. All boxes are in the
+ * pixels of the patch last looked at, and the caller holds the engine from that look onwards.
+ */
+export class Appearance {
+  readonly tensors: Record<keyof Learned | 'weights' | 'next', Tensor>;
+  readonly settings: TrackerSettings;
+  readonly head: BoxHead;
+  readonly #squeezed: Tensor;
+  readonly #step: Binding;
+  readonly #allChannels: Float32Array;
+
+  constructor(private readonly network: Network) {
+    const { runtime, tensors, config } = network;
+    const { capacity } = config.tracker.memory;
+    this.tensors = {
+      samples: runtime.createTensor(capacity * tensors.sample.length),
+      centres: runtime.createTensor(capacity * 2),
+      weights: runtime.createTensor(capacity),
+      filter: runtime.createTensor(tensors.filter.length),
+      next: runtime.createTensor(tensors.filter.length),
+    };
+    this.settings = config.tracker;
+    this.head = boxHeadOf(network);
+    this.#squeezed = runtime.createTensor(3 * THUMBNAIL_SIDE ** 2);
+    this.#step = network.learn.bind(this.tensors);
+    this.#allChannels = new Float32Array(tensors.mask.length).fill(1);
+  }
+
+  /** Runs every graph once, so that the first target is no slower than later ones. */
+  static async warmUp(network: Network): Promise<void> {
+    const appearance = new Appearance(network);
+    const step: Command = { op: 'run', binding: appearance.#step };
+    await appearance.#submit(...Object.values(network.run), step);
+    appearance.close();
+  }
+
+  /** This alone uses no shared tensor. */
+  async thumbnail(frame: HeldFrame): Promise<Thumbnail> {
+    const side = THUMBNAIL_SIDE;
+    const affine = [frame.width / side, 0, 0, 0, frame.height / side, 0] as const;
+    const [pixels] = await this.#submit(
+      { op: 'crop', frame, to: this.#squeezed, side, affine },
+      { op: 'read', from: this.#squeezed },
+    );
+    return thumbnailOf(frame, pixels);
+  }
+
+  /** The classifier's scores in a crop, and the objects in it if the model has a detector. */
+  async look(
+    frame: HeldFrame,
+    { affine, blur }: Pick<View, 'affine' | 'blur'>,
+  ): Promise<{ scores: Float32Array; detections: Detection[] }> {
+    const { run, tensors } = this.network;
+    const outputs = [tensors.scores, tensors.kinds, tensors.sides].filter(Boolean);
+    const [scores, kinds, sides] = await this.#submit(
+      { op: 'crop', frame, to: tensors.patch, side: this.settings.patchSize, affine, blur },
+      run.features,
+      { op: 'copy', from: this.tensors.filter, to: tensors.filter },
+      ...this.#score(this.#allChannels),
+      ...outputs.map((from): Command => ({ op: 'read', from })),
+    );
+    const votes = kinds ? votesOf(kinds, sides, DENSE_STRIDE, SETTINGS.leastObject) : [];
+    return { scores, detections: mergeVotes(votes) };
+  }
+
+  /** The last crop, as planar RGB. */
+  async pixels(): Promise<Uint8Array> {
+    const [values] = await this.#submit({ op: 'read', from: this.network.tensors.patch });
+    return new Uint8Array(new Uint8ClampedArray(values).buffer);
+  }
+
+  /** Clears the filter, for a new first frame. */
+  async forget(): Promise<void> {
+    const { filter } = this.tensors;
+    await this.#submit({ op: 'write', to: filter, values: new Float32Array(filter.length) });
+  }
+
+  /** Stores one of the first frame's samples and adds its share to the first filter. */
+  async seed(slot: number, box: Box, share: number, dropout?: Random): Promise<void> {
+    const { run, tensors } = this.network;
+    await this.#submit(
+      ...(dropout ? this.#score(dropoutMask(tensors.mask.length, dropout)) : []),
+      ...this.#store(slot, box),
+      { op: 'write', to: tensors.box, values: valuesOf(box) },
+      { op: 'write', to: tensors.share, values: [share] },
+      { op: 'copy', from: this.tensors.filter, to: tensors.filter },
+      run.start,
+      { op: 'copy', from: tensors.next, to: this.tensors.filter },
+    );
+  }
+
+  /** Stores the sample, if any, then takes steps of steepest descent on all that are stored. */
+  async learn(
+    weights: number[],
+    steps: number,
+    sample?: { slot: number; box: Box },
+  ): Promise<void> {
+    const step: Command[] = [
+      { op: 'run', binding: this.#step },
+      { op: 'copy', from: this.tensors.next, to: this.tensors.filter },
+    ];
+    await this.#submit(
+      ...(sample ? this.#store(sample.slot, sample.box) : []),
+      { op: 'write', to: this.tensors.weights, values: weights },
+      ...Array.from({ length: steps }, () => step).flat(),
+    );
+  }
+
+  async read(): Promise<Learned> {
+    const reads = LEARNED.map((name): Command => ({ op: 'read', from: this.tensors[name] }));
+    const [samples, centres, filter] = await this.#submit(...reads);
+    return { samples, centres, filter };
+  }
+
+  async write(learned: Learned): Promise<void> {
+    await this.#submit(
+      ...LEARNED.map((name): Command => ({
+        op: 'write',
+        to: this.tensors[name],
+        values: learned[name],
+      })),
+    );
+  }
+
+  close(): void {
+    this.#step.close();
+    this.#squeezed.close();
+    for (const tensor of Object.values(this.tensors)) tensor.close();
+  }
+
+  #score(mask: Float32Array): Command[] {
+    return [{ op: 'write', to: this.network.tensors.mask, values: mask }, this.network.run.score];
+  }
+
+  #store(slot: number, box: Box): Command[] {
+    const { sample } = this.network.tensors;
+    const { x, y } = centreOf(box);
+    return [
+      { op: 'copy', from: sample, to: this.tensors.samples, toOffset: slot * sample.length },
+      {
+        op: 'write',
+        to: this.tensors.centres,
+        offset: 2 * slot,
+        values: [x / SCORE_STRIDE, y / SCORE_STRIDE],
+      },
+    ];
+  }
+
+  #submit(...commands: Command[]): Promise<Float32Array[]> {
+    return this.network.runtime.submit(commands);
+  }
+}

@@ -1,0 +1,88 @@
+import type { Affine } from '../../runtime/index.js';
+import type { Extent, Point } from '../../support/box.js';
+import type { CameraMotion } from '../associate/observation.js';
+import { SETTINGS } from '../settings.js';
+import { align, detail, halved } from './alignment.js';
+import { hasSwitched, lightOf, type Light } from './light.js';
+
+/** The side to which the engine squeezes a frame. */
+export const THUMBNAIL_SIDE = 128;
+
+/** What is kept of a frame to measure the next one's motion by. */
+export interface Thumbnail {
+  frame: Extent;
+  /** Its detail at a quarter and at half of `THUMBNAIL_SIDE`. None where no picture was kept. */
+  levels: Float32Array[];
+  light: Light;
+}
+
+/** A match from which two pictures surely show one scene. */
+const SAME_SCENE = 0.5;
+
+/** `pixels` are planar RGB, whose green stands for the brightness. */
+export function thumbnailOf({ width, height }: Extent, pixels: Float32Array): Thumbnail {
+  const half = halved(pixels.subarray(THUMBNAIL_SIDE ** 2, 2 * THUMBNAIL_SIDE ** 2));
+  const levels = [detail(halved(half)), detail(half)];
+  return { frame: { width, height }, levels, light: lightOf(pixels) };
+}
+
+/** What the camera did between two frames. */
+export interface CameraChange {
+  motion: CameraMotion;
+  /** The later frame's, with the polarity that it has come to. */
+  light: Light;
+  /** Whether it shows the same scene in quite another light. */
+  switched: boolean;
+  /** Whether it shows the same scene, which it does not after a cut or while the picture is blank. */
+  same: boolean;
+}
+
+/**
+ * The camera's motion between two frames, which show the same view if their sizes differ. The
+ * pictures measure it, and so does a caller's `shift` of the scene `at` a place. Each counts by its
+ * precision, and the shift for less where clear pictures contradict it.
+ */
+export function cameraChange(
+  before: Thumbnail,
+  after: Thumbnail,
+  seconds: number,
+  given?: { shift: Point; at: Point },
+): CameraChange {
+  const { width, height } = after.frame;
+  const [across, down] = [width / before.frame.width, height / before.frame.height];
+  const { shift = { x: 0, y: 0 }, at = { x: 0, y: 0 } } = given ?? {};
+  const guess = { x: (2 * shift.x) / width, y: (2 * shift.y) / height };
+  const { affine, match, inverted } =
+    before.levels.length > 0
+      ? align(before.levels, after.levels, guess)
+      : { affine: [1, 0, 0, 0, 1, 0], match: 0, inverted: false };
+
+  const [a, b, d, e] = [
+    affine[0],
+    (affine[1] * width) / height,
+    (affine[3] * height) / width,
+    affine[4],
+  ];
+  const c = ((affine[2] + 1 - a) * width - b * height) / 2;
+  const f = ((affine[5] + 1 - e) * height - d * width) / 2;
+  const seen: Affine = [a * across, b * down, c, d * across, e * down, f];
+  const expected: Affine = [across, 0, shift.x, 0, down, shift.y];
+
+  const side = Math.max(width, height);
+  const least = SETTINGS.cameraNoise * side;
+  const [offX, offY] = [0, 3].map((row) =>
+    [at.x, at.y, 1].reduce((sum, v, i) => sum + v * (seen[row + i] - expected[row + i]), 0),
+  );
+  const doubt = given
+    ? (least + SETTINGS.shiftError * Math.hypot(shift.x, shift.y)) ** 2 +
+      match ** 4 * (offX ** 2 + offY ** 2)
+    : (SETTINGS.cameraWander * side) ** 2 * Math.min(seconds, 1);
+  const precision = match ** 8 / least ** 2;
+  const variance = 1 / (precision + 1 / doubt);
+  const mixed = expected.map((value, i) => value + precision * variance * (seen[i] - value));
+  const same = match >= SAME_SCENE;
+  const polarity = Math.sign(before.light.contrast) * (same && inverted ? -1 : 1);
+  const light = { ...after.light, contrast: polarity * after.light.contrast };
+  const motion = { affine: mixed as unknown as Affine, variance };
+  return { motion, light, same, switched: same && hasSwitched(before.light, light) };
+}

@@ -1,0 +1,94 @@
+import { overlap, type Box, type Extent, type Point } from '../support/box.js';
+import { sum } from '../support/numbers.js';
+import type { Belief } from './associate/belief.js';
+import type { Decision } from './associate/decision.js';
+import { isNeighbour } from './associate/gallery.js';
+import { confine, unpadded } from './observe/padding.js';
+import { SETTINGS } from './settings.js';
+
+export type Status = 'tracking' | 'uncertain' | 'lost';
+
+/** Another object in view that may be the target. */
+export interface Alternative {
+  box: Box;
+  probability: number;
+}
+
+export interface TrackResult {
+  /** Always finite. When the status is `lost` it is only a guess. */
+  box: Box;
+  status: Status;
+  /** The chance, from 0 to 1, that the box is on the target. */
+  confidence: number;
+  /** How many times the target has been found again after being lost. */
+  recoveries: number;
+  /** Starts at 0, and rises whenever a `tracking` box may be on another object than the last one. */
+  identity: number;
+  /** The most probable first. */
+  alternatives: Alternative[];
+}
+
+/** The latest result, and what has happened since the last one that was `tracking`. */
+export interface Report {
+  result: TrackResult;
+  /** The track that was last reported as `tracking`. */
+  claimed: number;
+  /** Whether another object has since been a serious candidate. */
+  contested: boolean;
+  lost: boolean;
+  /** Frames on end in which the target was out of sight. */
+  missing: number;
+}
+
+export function firstReport(box: Box, confidence: number, claimed: number): Report {
+  const status = confidence >= SETTINGS.claimFrom ? 'tracking' : 'uncertain';
+  const result = { box, status, confidence, recoveries: 0, identity: 0, alternatives: [] } as const;
+  return {
+    result: { ...result, alternatives: [] },
+    claimed,
+    contested: false,
+    lost: false,
+    missing: 0,
+  };
+}
+
+/** A target is `uncertain` for the frame in which it vanishes and the next, and `lost` from then on. */
+export function nextReport(
+  before: Report,
+  { tracks, gallery }: Belief,
+  { best, probability, confidence, alternatives }: Omit<Decision, 'terms'>,
+  { frame, inset }: { frame: Extent; inset: Point },
+): Report {
+  const inView = sum(tracks.map((one) => (one.observed ? one.probability : 0)));
+  const shown = (box: Box): Box => unpadded(confine(box, frame), inset);
+  const box = shown(best.motion.box);
+  // A second box on the same object may take over from the first.
+  const handedOver =
+    before.result.status === 'tracking' &&
+    overlap(box, before.result.box) > 0 &&
+    !isNeighbour(gallery, best.id);
+  const same = best.id === before.claimed || handedOver;
+  const claims =
+    best.observed &&
+    confidence >= SETTINGS.claimFrom &&
+    (same || probability >= SETTINGS.changeFrom);
+  const missing = claims || inView >= SETTINGS.sightFrom ? 0 : before.missing + 1;
+  const gone = missing > 2 || (missing > 0 && before.lost);
+  const rivalled = alternatives.some(({ probability }) => probability >= SETTINGS.sightFrom);
+  const contested = before.contested || (rivalled && best.observed);
+  const { recoveries, identity } = before.result;
+  return {
+    result: {
+      box,
+      status: claims ? 'tracking' : gone ? 'lost' : 'uncertain',
+      confidence,
+      recoveries: recoveries + Number(claims && before.lost),
+      identity: identity + Number(claims && (contested || !same)),
+      alternatives: alternatives.map((one) => ({ ...one, box: shown(one.box) })),
+    },
+    claimed: claims ? best.id : before.claimed,
+    contested: contested && !claims,
+    lost: !claims && (before.lost || gone),
+    missing,
+  };
+}

@@ -1,0 +1,86 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { logisticRegression } from '../../lib/fit/regression.js';
+import { beliefLoss } from '../../lib/fit/trellis.js';
+import { BELIEF_TERMS, readModelFile } from '../../lib/model/index.js';
+import { logistic } from '../../lib/support/numbers.js';
+import { Random } from '../../lib/support/random.js';
+import { addFiles, film, folderWith, range, rows, squareAt } from '../eval/fixtures.js';
+import { kestrel } from '../support/cli.js';
+
+test('a regression finds the weights that made its examples', () => {
+  const random = new Random(1);
+  const examples = range(5000).map(() => {
+    const x = random.between(-2, 2);
+    return { terms: { bias: 1, x }, right: random.uniform() < logistic(1.5 * x - 0.5) };
+  });
+  expect(logisticRegression({ bias: 0, x: 0 }, ['bias', 'x'], examples)).toEqual({
+    bias: expect.closeTo(-0.5, 0.7),
+    x: expect.closeTo(1.5, 0.7),
+  });
+});
+
+test("the belief's gradient is the slope of its loss", () => {
+  const random = new Random(2);
+  const draw = (count: number) => range(count).map(() => random.between(-0.5, 0.5));
+  const trellis = range(12).map(() => ({
+    from: [0, 0, 1, 1],
+    to: [0, 1, 0, 1],
+    terms: new Float32Array(draw(4 * BELIEF_TERMS.length)),
+    right: [random.uniform(), 0.1],
+  }));
+  const weights = draw(BELIEF_TERMS.length);
+  const lossAt = (i: number, step: number) =>
+    beliefLoss([trellis], weights.with(i, weights[i] + step)).loss;
+  const slopes = weights.map((_, i) =>
+    expect.closeTo((lossAt(i, 1e-5) - lossAt(i, -1e-5)) / 2e-5, 5),
+  );
+  expect(beliefLoss([trellis], weights).gradient).toEqual(slopes);
+});
+
+test(
+  'kestrel model fit writes a new likelihood, resumes, and refuses too little footage',
+  { timeout: 300_000 },
+  async () => {
+    const clips = { short: 10, long: 900 };
+    const root = folderWith();
+    const at = (...parts: string[]) => join(root, ...parts);
+    for (const [name, count] of Object.entries(clips)) {
+      addFiles(root, { [`clips/${name}/groundtruth.txt`]: rows(range(count).map(squareAt)) });
+      film(at('clips', name, 'video.mp4'), count);
+    }
+    const fit = (only: string, out: string) =>
+      kestrel([
+        'model',
+        'fit',
+        at('clips'),
+        '--only',
+        only,
+        '--rounds',
+        '1',
+        '--recordings',
+        at('kept'),
+        '--out',
+        at(out),
+      ]);
+    expect(await fit('short', 'a')).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/a fit needs/),
+    });
+
+    expect(await fit('long', 'a')).toMatchObject({ code: 0 });
+    const [before, after] = [await readModelFile(), await readModelFile(at('a'))];
+    expect(after.config.likelihood.link).not.toEqual(before.config.likelihood.link);
+    expect(after.ancestors).toContain(before.fingerprint);
+
+    const folder = at('kept', before.fingerprint);
+    const written = () => readdirSync(folder).map((name) => statSync(join(folder, name)).mtimeMs);
+    const times = written();
+    await fit('long', 'b');
+    expect([written(), (await readModelFile(at('b'))).fingerprint]).toEqual([
+      times,
+      after.fingerprint,
+    ]);
+  },
+);

@@ -1,0 +1,146 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { readModelFile } from '../../lib/model/index.js';
+import { overlap } from '../../lib/support/box.js';
+import { sum } from '../../lib/support/numbers.js';
+import { marginals } from '../../lib/tracker/associate/assignment.js';
+import { associate } from '../../lib/tracker/associate/associate.js';
+import { predict, ranked, startBelief } from '../../lib/tracker/associate/belief.js';
+import { decide, study } from '../../lib/tracker/associate/decision.js';
+import { startGallery, withLook } from '../../lib/tracker/associate/gallery.js';
+import { firstReport, nextReport } from '../../lib/tracker/result.js';
+import { SETTINGS } from '../../lib/tracker/settings.js';
+
+const { likelihood } = (await readModelFile()).config;
+const FRAME = { x: 0, y: 0, width: 640, height: 360 };
+const STILL = { affine: [1, 0, 0, 0, 1, 0], variance: 0.1 } as const;
+
+/** Two views have the cosine of their angles' difference, times that of successive frames. */
+function looks(angle: number, view: number) {
+  const vector = (steady: number) => {
+    const values = new Float32Array(64);
+    values.set([Math.cos(angle), Math.sin(angle)].map((value) => value * Math.sqrt(steady)));
+    values[2 + (view % 62)] = Math.sqrt(1 - steady);
+    return values;
+  };
+  return { signature: vector(0.95), texture: vector(0.85) };
+}
+
+const boxAt = (x: number, y = 100) => ({ x, y, width: 14, height: 34 });
+let views = 0;
+/** The target's looks are at angle 0. */
+const person = (box, angle = 0, score = 0.8) => ({
+  ...{ box, kind: 'person', objectness: 0.7, score, quality: 0.8 },
+  ...looks(angle, views++),
+});
+
+/** Ten frames a second, from a target at x = 100. */
+function follow(frames: number, observe) {
+  let belief = startBelief(boxAt(100), [looks(0, 61)], likelihood);
+  let report = firstReport(boxAt(100), 1, 1);
+  return Array.from({ length: frames }, (_, i) => {
+    const sample = { seconds: 0.1, examined: [FRAME], observations: observe(i + 1) };
+    const association = associate(predict(belief, 0.1, STILL, likelihood), sample, likelihood);
+    const decision = decide(association, likelihood);
+    belief = study(association, decision);
+    report = nextReport(report, belief, decision, { frame: FRAME, inset: { x: 1, y: 1 } });
+    return { ...report.result, belief };
+  });
+}
+
+test('at most 30 numbers are set by hand', () => {
+  expect(Object.keys(SETTINGS).length).toBeLessThanOrEqual(30);
+});
+
+test('the marginals are exact where the pairs form no loop', () => {
+  // The assignments weigh 1, 4, 2, 3 and, for the one with two pairs, 4 × 3.
+  const { paired, missed, unclaimed } = marginals(
+    [
+      [4, 2],
+      [0, 3],
+    ],
+    2,
+  );
+  const found = [...paired.flat(), ...missed, ...unclaimed];
+  expect(found).toEqual([16, 2, 0, 15, 4, 7, 6, 5].map((weight) => expect.closeTo(weight / 22)));
+});
+
+test('whatever is observed, the probabilities add up to 1 and the tracks stay bounded', () => {
+  const unit = fc.double({ min: 0, max: 1, noNaN: true });
+  const anyone = fc.tuple(unit, unit, unit, unit).map(([x, y, angle, score]) => {
+    return person(boxAt(60 + 100 * x, 60 + 100 * y), 2 * angle, score);
+  });
+  fc.assert(
+    fc.property(
+      fc.array(fc.array(anyone, { maxLength: 8 }), { minLength: 40, maxLength: 60 }),
+      (frames) => {
+        for (const { belief, box, confidence } of follow(frames.length, (i) => frames[i - 1])) {
+          expect(sum(ranked(belief).map(({ probability }) => probability))).toBeCloseTo(1, 9);
+          expect(belief.tracks.length).toBeLessThanOrEqual(8 + SETTINGS.missedTracks);
+          expect([...Object.values(box), confidence].every(Number.isFinite)).toBe(true);
+        }
+      },
+    ),
+    { seed: 1, numRuns: 20 },
+  );
+});
+
+test('the gallery stays bounded, and keeps the given look and the latest', () => {
+  const axis = (i: number) => {
+    const signature = new Float32Array(64).map((_, j) => Number(i === j));
+    return { signature, texture: signature };
+  };
+  const all = Array.from({ length: 40 }, (_, i) => axis(i));
+  const { kept } = all.reduce(withLook, startGallery([all[0]], boxAt(0), 1));
+  expect([kept.length, kept[0], kept.at(-1)]).toEqual([SETTINGS.galleryLooks, all[0], all[39]]);
+});
+
+describe('with a twin', () => {
+  test('that walks the other way through it, the target keeps its course and its identity', () => {
+    const results = follow(50, (i) => {
+      const [own, twin] = [boxAt(100 + 2 * i), boxAt(200 - 2 * i, 104)];
+      return overlap(own, twin) > 0.4 ? [person(twin)] : [person(own), person(twin)];
+    });
+    const last = results.at(-1);
+    expect(overlap(last.box, boxAt(200))).toBeGreaterThan(0.8);
+    expect(last.status).toBe('tracking');
+  });
+
+  test('that stays in view while the target is hidden, the twin is never claimed', () => {
+    const results = follow(200, (i) => [
+      ...(i < 20 ? [person(boxAt(100))] : []),
+      person(boxAt(Math.max(160 - i, 80), 110)),
+    ]);
+    expect(results.slice(22).filter(({ status }) => status === 'tracking')).toEqual([]);
+  });
+
+  test('that comes out of the same cover, it is uncertain, and both are offered', () => {
+    const last = follow(34, (i) => {
+      if (i < 15) return [person(boxAt(100))];
+      return i < 30 ? [] : [-1, 1].map((side) => person(boxAt(100 + side * (i - 15))));
+    }).at(-1);
+    expect(last).toMatchObject({
+      status: 'uncertain',
+      alternatives: [{ probability: expect.closeTo(0.5, 0) }],
+    });
+    expect([last.box.x, last.alternatives[0].box.x].sort((a, b) => a - b)).toEqual(
+      [81, 119].map((x) => expect.closeTo(x, -1)),
+    );
+  });
+});
+
+test('a target alone is kept while its looks change', () => {
+  const results = follow(100, (i) => [
+    person(boxAt(100 + i), i / 60, Math.max(0.8 - i / 100, 0.25)),
+  ]);
+  expect(results.filter(({ status, identity }) => status !== 'tracking' || identity > 0)).toEqual(
+    [],
+  );
+});
+
+test('the identity stays through a short cover, and rises after a long one', () => {
+  const after = (hidden: number) =>
+    follow(hidden + 40, (i) => (i < 20 || i >= 20 + hidden ? [person(boxAt(100))] : [])).at(-1);
+  expect(after(8)).toMatchObject({ status: 'tracking', recoveries: 1, identity: 0 });
+  expect(after(80)).toMatchObject({ status: 'tracking', recoveries: 1, identity: 1 });
+});
