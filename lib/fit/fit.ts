@@ -24,9 +24,15 @@ const WEIGHT_OF_CLUTTER = 0.1;
 const GIVEN_ODDS = 30;
 /** Successive frames are correlated, so the weights are held in more than their count suggests. */
 const BELIEF_RIDGE = 1;
-/** Terms that are log-probabilities would weigh 1 if their models were exact, and are held near that. */
-const THEORY: BeliefTerms = { link: 1, miss: 1, returnLink: 1, returnUnclaimed: 1, unowned: 1 };
-const THEORY_RIDGE = 300;
+/**
+ * Weights that the fit is held near. Log-probabilities would weigh 1 if their models were exact. The
+ * painted covers hide targets in plain view, from which a free fit learns to give up on real ones.
+ */
+const PRIOR: BeliefTerms = {
+  ...{ link: 1, miss: 1, returnLink: 1, returnUnclaimed: 1, unowned: 1 },
+  ...{ absence: -0.7, incumbentLikeness: 0.7, challengerLikeness: 0.7 },
+};
+const PRIOR_RIDGE = 300;
 
 /** Pairs of the target's own track, or of the target while it is hidden, with each observation. */
 export function fitLink(episodes: Episode[], likelihood: Likelihood): Likelihood {
@@ -81,10 +87,10 @@ export function fitBelief(episodes: Episode[], likelihood: Likelihood): Likeliho
   const trellises = episodes.map((episode) => trellisOf(episode, likelihood));
   const measure = (weights: number[]): Slope => {
     const { loss, gradient } = beliefLoss(trellises, weights);
-    const offsets = BELIEF_TERMS.map((term, i) => weights[i] - (THEORY[term] ?? weights[i]));
+    const offsets = BELIEF_TERMS.map((term, i) => weights[i] - (PRIOR[term] ?? weights[i]));
     return {
-      loss: loss + (THEORY_RIDGE * sum(offsets.map((offset) => offset ** 2))) / 2,
-      gradient: gradient.map((slope, i) => slope + THEORY_RIDGE * offsets[i]),
+      loss: loss + (PRIOR_RIDGE * sum(offsets.map((offset) => offset ** 2))) / 2,
+      gradient: gradient.map((slope, i) => slope + PRIOR_RIDGE * offsets[i]),
     };
   };
   const fitted = minimise(likelihood.belief, BELIEF_TERMS, BELIEF_RIDGE, measure);

@@ -13,6 +13,7 @@ export const LINK_TERMS = [
   'texture',
   'objectness',
   'otherKind',
+  'strength',
 ] as const;
 
 /** Their weighted sum is an observation's likeness: the log-odds, by looks alone, of being the target. */

@@ -3,7 +3,7 @@ export const SETTINGS = {
   /** Seconds that an update stands for when its frame has no time, or none later than the last. */
   nominalStep: 1 / 20,
   /** Sizes a second: the deviation of a new track's velocity. */
-  firstSpeed: 3,
+  firstSpeed: 8,
   /** Seconds over which a velocity that is not measured again fades. */
   velocityMemory: 4,
   /** Deviations beyond which a step is a jump. */
@@ -11,9 +11,9 @@ export const SETTINGS = {
   /** Log ratios of both sides: the change of size beyond which more counts for less and less. */
   usualResize: 0.2,
   /** The share, in each frame, of a filter's surprise that goes into its agility's logarithm. */
-  agilityRate: 0.1,
+  agilityRate: 0.25,
   /** Seconds over which an object's looks become independent of what they were. */
-  looksMemory: 0.4,
+  looksMemory: 0.25,
   /** Seconds for which a missed track is kept. */
   trackLife: 4,
   /** Tracks that are kept though missed. */
@@ -24,7 +24,7 @@ export const SETTINGS = {
   novelty: 0.12,
   /** IoU from which two boxes are of one object. */
   sameObject: 0.5,
-  /** Detector's score from which a detection is observed. */
+  /** Score, the detector's or the classifier's, from which something is observed. */
   leastObject: 0.2,
   /** Score, the detector's or the classifier's, from which an object surely exists. */
   sureObject: 0.4,

@@ -1,5 +1,5 @@
 import type { Likelihood } from '../../model/index.js';
-import { coveredShare, type Box } from '../../support/box.js';
+import { overlap, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { assign } from './assignment.js';
@@ -13,7 +13,7 @@ import { transitionsOf, type Sample, type Transitions } from './transitions.js';
 /** What came of one frame. */
 export interface Association {
   belief: Belief;
-  /** For each observation: its track, and the share of its box that other objects overlap. */
+  /** For each observation: its track, and its greatest IoU with another object. */
   matches: { track: Hypothesis; seen: Observation; likeness: number; covered: number }[];
   transitions: Transitions;
   /** For each of the frame's hypotheses, the id that holds its probability if it was not observed. */
@@ -38,7 +38,7 @@ function coverOf(j: number, boxes: Box[], observations: Observation[]): number {
   const hides = ({ objectness, kind }: Observation): boolean =>
     objectness > SETTINGS.sureObject && (kind !== 'other' || observations[j].kind === kind);
   const others = boxes.filter((_, k) => k !== j && hides(observations[k]));
-  return Math.max(0, ...others.map((other) => coveredShare(boxes[j], other)));
+  return Math.max(0, ...others.map((other) => overlap(boxes[j], other)));
 }
 
 /** An incumbent that has been out of sight, or has a rival in view, must prove itself like any other. */
@@ -88,7 +88,7 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
   let { nextId } = belief;
   const matches = observations.map((seen, j) => {
     const from = tracks[trackOf.get(j) ?? -1] as Hypothesis | undefined;
-    const merged = absent.map(({ motion }) => coveredShare(motion.box, boxes[j]));
+    const merged = absent.map(({ motion }) => overlap(motion.box, boxes[j]));
     const covered = Math.max(coverOf(j, boxes, observations), ...merged);
     const share = from ? renewal(from.unseen) : 1;
     const probability = sum(flows.map((row) => row[j]));
@@ -106,7 +106,7 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
       unseen: 0,
       watched: from ? from.watched + Math.min(sample.seconds, SETTINGS.looksMemory) : 0,
       probability,
-      likeness: likeness[j] + (1 - share) * ((from?.likeness ?? likeness[j]) - likeness[j]),
+      likeness: likeness[j],
       observed: true,
     };
     return { track, seen, likeness: likeness[j], covered };

@@ -8,7 +8,7 @@ import type { CameraMotion, Descriptor } from './observation.js';
 /** A track, as one answer to "which object is the target?". */
 export interface Hypothesis extends Track {
   probability: number;
-  /** The running mean of its observations' likeness. Absent until the first. */
+  /** Its last observation's. Absent until the first. */
   likeness?: number;
   /** Seconds for which it has been observed. */
   watched: number;

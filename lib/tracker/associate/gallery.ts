@@ -73,7 +73,7 @@ export function startGallery(
   };
 }
 
-/** After some seconds, and a zoom of the camera's. */
+/** After some seconds, and a change of the frame's size. */
 export function aged(gallery: Gallery, seconds: number, across: number, down: number): Gallery {
   const { pending, size, age } = gallery;
   return {

@@ -48,7 +48,7 @@ export function startMotion(box: Box, { noise }: Noise): Motion {
 export function predictMotion(
   motion: Motion,
   seconds: number,
-  { affine: [a, b, c, d, e, f], variance }: CameraMotion,
+  { affine: [a, b, c, d, e, f], variance, scale = [1, 1] }: CameraMotion,
   noise: Noise,
 ): Motion {
   const { box, velocity, covariance, agility } = motion;
@@ -57,8 +57,8 @@ export function predictMotion(
   const travel = fade * (1 - kept);
   const centre = centreOf(box);
   const [x, y] = [centre.x + travel * velocity.x, centre.y + travel * velocity.y];
-  const width = clamp(box.width * Math.hypot(a, d), SHORTEST, LONGEST);
-  const height = clamp(box.height * Math.hypot(b, e), SHORTEST, LONGEST);
+  const width = clamp(box.width * scale[0], SHORTEST, LONGEST);
+  const height = clamp(box.height * scale[1], SHORTEST, LONGEST);
   const area = width * height;
   const [place, cross, speed] = covariance.map((v) => (v * area) / (box.width * box.height));
   const push = (Math.max(agility, noise.agility) * area * fade * (1 - kept * kept)) / 2;
@@ -93,7 +93,7 @@ export function innovation(
   return { variance, distance: (x * x + y * y) / variance };
 }
 
-/** `trust` is how well the box fits an object, and `covered` the share of it that others overlap. */
+/** `trust` is how well the box fits an object, and `covered` its greatest IoU with another. */
 export function correctMotion(
   motion: Motion,
   seen: Box,

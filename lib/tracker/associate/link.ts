@@ -44,6 +44,7 @@ export function linkTerms(
     signature: cosine(track.descriptor.signature, seen.signature),
     texture: textureCosine(track.descriptor, seen),
     objectness: seen.objectness,
+    strength: Math.min(Math.max(seen.objectness, seen.score), SETTINGS.sureObject),
     otherKind: track.kind && seen.kind !== track.kind ? seen.objectness : 0,
   };
 }

@@ -29,6 +29,11 @@ export interface CameraMotion {
   affine: Affine;
   /** Of the place that this gives, in pixels². */
   variance: number;
+  /**
+   * Of the frame's own sides, where they have changed. The scene's zoom is not applied to objects,
+   * which keep their size while a camera follows them.
+   */
+  scale?: readonly [across: number, down: number];
 }
 
 export function cosine(a: Float32Array, b: Float32Array): number {

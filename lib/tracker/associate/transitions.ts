@@ -44,13 +44,13 @@ const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST
 const logOf = (chance: number): number => bounded(Math.log(chance));
 
 /**
- * Successive frames show nearly the same thing, so a likeness counts only for the share of a track's
+ * Successive frames show nearly the same thing, so a likeness counts by its change, and by its level only for the share of a track's
  * looks that is out of date. The track that was last learned from is the incumbent. Any other gains
  * less the longer it has been watched, since more of the same view proves little.
  */
 function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
   const share = renewal(from.unseen);
-  const change = share * (likeness - (from.likeness ?? likeness));
+  const change = likeness - (from.likeness ?? likeness);
   if (from.id === gallery.track)
     return { change, incumbent: share, incumbentLikeness: share * likeness };
   const fresh = share / (1 + from.watched / SETTINGS.looksMemory);

@@ -83,6 +83,6 @@ export function cameraChange(
   const same = match >= SAME_SCENE;
   const polarity = Math.sign(before.light.contrast) * (same && inverted ? -1 : 1);
   const light = { ...after.light, contrast: polarity * after.light.contrast };
-  const motion = { affine: mixed as unknown as Affine, variance };
+  const motion = { affine: mixed as unknown as Affine, variance, scale: [across, down] as const };
   return { motion, light, same, switched: same && hasSwitched(before.light, light) };
 }

@@ -12,6 +12,7 @@ import {
   type Point,
 } from '../../support/box.js';
 import type { Random } from '../../support/random.js';
+import { resizeOf } from '../associate/kalman.js';
 import type { Observation } from '../associate/observation.js';
 import { SETTINGS } from '../settings.js';
 import type { Appearance } from './appearance.js';
@@ -80,7 +81,7 @@ export async function observe(
     return { box, quality, score: scoreOf(guess), objectness: 0 };
   };
 
-  const candidates: Candidate[] = [];
+  let candidates: Candidate[] = [];
   const add = (one: Candidate): void => {
     if (!candidates.some(({ box }) => isSame(box, one.box))) candidates.push(one);
   };
@@ -107,6 +108,17 @@ export async function observe(
     Object.assign(one, { detected: best.box, objectness: best.score, kind: best.kind });
     unmatched.delete(best);
   }
+  // The box head draws people who touch as one. The detector is believed if it is nearer the target's size.
+  const isGroup = ({ box, detected }: Candidate): boolean =>
+    !detected &&
+    query.detectorTrust > SETTINGS.leastObject &&
+    detections.some(
+      (one) =>
+        one.score > SETTINGS.sureObject &&
+        coveredShare(one.box, box) > SETTINGS.cropCore &&
+        resizeOf(prior, one.box) < resizeOf(prior, box),
+    );
+  candidates = candidates.filter((one) => !isGroup(one));
   for (const { box, score: objectness, kind } of unmatched) {
     const seen = head.dense ? await examine(box) : { box, quality: 0, score: scoreOf(box) };
     const agreement = overlap(seen.box, box);
@@ -118,7 +130,7 @@ export async function observe(
   }
   if (head.dense) {
     const expected = await examine(prior);
-    if (expected.quality > SETTINGS.leastObject) add(expected);
+    if (!isGroup(expected)) add(expected);
   }
 
   const picture = patch.boxInPatch({ x: 0, y: 0, width: frame.width, height: frame.height });
@@ -128,6 +140,8 @@ export async function observe(
   };
   const kept = candidates
     .filter(({ box }) => coveredShare(box, picture) > 0)
+    // The box head finds something wherever it is asked, which would vouch for any prediction.
+    .filter(({ objectness, score }) => objectness > 0 || score > SETTINGS.leastObject)
     .sort((a, b) => remoteness(a) - remoteness(b))
     .slice(0, DESCRIBED);
   const described = await head.describe(head.dense ? kept.map(({ box }) => box) : []);
