@@ -30,7 +30,7 @@ export function trellisOf(episode: Episode, likelihood: Likelihood): Trellis {
   /** How right each track's last observation was. */
   const followed = new Map([[1, 1]]);
   return Array.from(replay(episode, likelihood), ({ frame, association }) => {
-    const { belief, transitions, heirs } = association;
+    const { belief, transitions, reaches, heirs } = association;
     const next = [...belief.tracks, belief.hidden];
     const fits = transitions.boxes.map((box) => fitOf(frame, box));
     const best = Math.max(FOUND, ...fits);
@@ -42,7 +42,7 @@ export function trellisOf(episode: Episode, likelihood: Likelihood): Trellis {
     });
     const edges = transitions.terms.flatMap((row, from) =>
       row.map((terms, j) => {
-        const to = j < fits.length ? j : next.findIndex(({ id }) => id === heirs[from]);
+        const to = reaches[from][j] ? j : next.findIndex(({ id }) => id === heirs[from]);
         return { from, to, terms };
       }),
     );

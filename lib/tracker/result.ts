@@ -68,13 +68,14 @@ export function nextReport(
     overlap(box, before.result.box) > 0 &&
     !isNeighbour(gallery, best.id);
   const same = best.id === before.claimed || handedOver;
+  const rivalled = alternatives.some(({ probability }) => probability >= SETTINGS.sightFrom);
   const claims =
+    !rivalled &&
     best.observed &&
     confidence >= SETTINGS.claimFrom &&
     (same || probability >= SETTINGS.changeFrom);
   const missing = claims || inView >= SETTINGS.sightFrom ? 0 : before.missing + 1;
   const gone = missing > 2 || (missing > 0 && before.lost);
-  const rivalled = alternatives.some(({ probability }) => probability >= SETTINGS.sightFrom);
   const contested = before.contested || (rivalled && best.observed);
   const { recoveries, identity } = before.result;
   return {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import {
   appendFileSync,
+  cpSync,
   readdirSync,
   readFileSync,
   rmSync,
@@ -88,4 +89,14 @@ test.each([
     .raw()
     .toBuffer();
   expect([...pixels.subarray(-3)]).toEqual([255, 0, 0].map((value) => expect.closeTo(value, -1)));
+});
+
+test('a log of release 0.1.0 is kept whole, and goes on in a new part', async () => {
+  const [root, released] = [folder(), 'test/fixtures/0.1.0/log'];
+  cpSync(released, root, { recursive: true });
+  const log = await EventLog.open({ folder: root, megabytes: 1 });
+  log.write(event('started'));
+  await log.flush();
+  expect(recordsIn(root, 'part-000001')).toEqual(recordsIn(released, 'part-000001'));
+  expect(recordsIn(root, 'part-000002')).toMatchObject([{ version: 1, run: 2, sequence: 0 }]);
 });

@@ -16,6 +16,8 @@ export interface Association {
   /** For each observation: its track, and its greatest IoU with another object. */
   matches: { track: Hypothesis; seen: Observation; likeness: number; covered: number }[];
   transitions: Transitions;
+  /** For each transition, whether it ends on its observation. Otherwise it ends on an heir. */
+  reaches: boolean[][];
   /** For each of the frame's hypotheses, the id that holds its probability if it was not observed. */
   heirs: number[];
 }
@@ -71,7 +73,6 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
   );
   const total = sum(weights.map(sum));
   const flows = weights.map((row) => row.map((weight) => weight / total));
-  const unobserved = (i: number): number => flows[i][observations.length];
 
   // A track goes where it would as the target, as far as it is the target.
   const chances = paired.map((row, i) => {
@@ -85,13 +86,24 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
     ({ id, unseen }, i) =>
       !continued.has(i) && unseen < SETTINGS.trackLife / 2 && isNeighbour(belief.gallery, id),
   );
+  // If a missed track is the target, it is behind the neighbour that was observed, and is not that neighbour.
+  const isBehind = (i: number, j: number): boolean => {
+    const front = tracks[trackOf.get(j) ?? -1] as Hypothesis | undefined;
+    return (
+      i < tracks.length && !continued.has(i) && !!front && isNeighbour(belief.gallery, front.id)
+    );
+  };
+  const reaches = flows.map((row, i) =>
+    row.map((_, j) => j < observations.length && !isBehind(i, j)),
+  );
+  const unobserved = (i: number): number => sum(flows[i].filter((_, j) => !reaches[i][j]));
   let { nextId } = belief;
   const matches = observations.map((seen, j) => {
     const from = tracks[trackOf.get(j) ?? -1] as Hypothesis | undefined;
     const merged = absent.map(({ motion }) => overlap(motion.box, boxes[j]));
     const covered = Math.max(coverOf(j, boxes, observations), ...merged);
     const share = from ? renewal(from.unseen) : 1;
-    const probability = sum(flows.map((row) => row[j]));
+    const probability = sum(flows.map((row, i) => (reaches[i][j] ? row[j] : 0)));
     // The target's box is as good as it looks like the target, and another's as it looks like an object.
     const trust =
       probability * logistic(likeness[j]) +
@@ -140,5 +152,5 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
     hidden,
     nextId,
   };
-  return { belief: withoutBrokenTenure(next), matches, transitions, heirs };
+  return { belief: withoutBrokenTenure(next), matches, transitions, reaches, heirs };
 }
