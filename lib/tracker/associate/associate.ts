@@ -89,8 +89,11 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
   // If a missed track is the target, it is behind the neighbour that was observed, and is not that neighbour.
   const isBehind = (i: number, j: number): boolean => {
     const front = tracks[trackOf.get(j) ?? -1] as Hypothesis | undefined;
+    if (!front || i === tracks.length || continued.has(i) || !isNeighbour(belief.gallery, front.id))
+      return false;
+    const { motion, unseen } = tracks[i];
     return (
-      i < tracks.length && !continued.has(i) && !!front && isNeighbour(belief.gallery, front.id)
+      unseen < 2 * SETTINGS.looksMemory && overlap(motion.box, boxes[j]) > SETTINGS.sameObject / 2
     );
   };
   const reaches = flows.map((row, i) =>
