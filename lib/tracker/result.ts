@@ -42,9 +42,8 @@ export interface Report {
 
 export function firstReport(box: Box, confidence: number, claimed: number): Report {
   const status = confidence >= SETTINGS.claimFrom ? 'tracking' : 'uncertain';
-  const result = { box, status, confidence, recoveries: 0, identity: 0, alternatives: [] } as const;
   return {
-    result: { ...result, alternatives: [] },
+    result: { box, status, confidence, recoveries: 0, identity: 0, alternatives: [] },
     claimed,
     contested: false,
     lost: false,
