@@ -1,4 +1,4 @@
-import { Runtime, type Command } from '../lib/runtime/index.js';
+import { Runtime, type RuntimeCommand } from '../lib/runtime/index.js';
 import { pixelFormats } from '../lib/runtime/types.js';
 import type { EngineOptions } from '../lib/index.js';
 import { Network, readModelFile } from '../lib/model/index.js';
@@ -22,7 +22,7 @@ export async function timeStages(
     to: network.tensors.patch,
     side,
     affine,
-  } satisfies Command;
+  } satisfies RuntimeCommand;
   const timings = [];
   for (const [name, command] of Object.entries({ crop, ...network.run })) {
     timings.push(await time(`stage: ${name}`, 90, () => runtime.submit([command])));

@@ -2,13 +2,14 @@ import { HeldFrame } from './frame.js';
 import type { NativeCommand } from './native.js';
 import { Binding, Tensor } from './program.js';
 import type { Scope } from './scope.js';
-import type { Affine } from './types.js';
+import type { Affine, Placement } from './types.js';
 
-export type Command =
+export type RuntimeCommand =
   /**
    * Writes planar RGB, [3, side, side], from 0 to 255. Pixel i covers [i, i + 1) in both the patch
    * and the frame. Sampling is bilinear with borders replicated, and averages two taps an axis
    * when it shrinks. `blur` widens that footprint by a standard deviation in patch pixels.
+   * With `into`, it writes only the square at `x`, `y` of a larger patch, such as a mosaic's cell.
    */
   | {
       op: 'crop';
@@ -17,6 +18,7 @@ export type Command =
       side: number;
       affine: Affine;
       blur?: readonly [u: number, v: number];
+      into?: Placement;
     }
   /** The values are captured when the command is submitted. */
   | { op: 'write'; to: Tensor; offset?: number; values: ArrayLike<number> }
@@ -33,14 +35,14 @@ export type Command =
   | { op: 'read'; from: Tensor; offset?: number; length?: number };
 
 /** Fills in defaults and swaps objects for their handles. The addon checks the numbers. */
-export function encode(command: Command, scope: Scope): NativeCommand {
+export function encode(command: RuntimeCommand, scope: Scope): NativeCommand {
   const { op } = command;
   const tensor = (key: string, value: Tensor) => Tensor.handleOf(`${op}.${key}`, value, scope);
   switch (op) {
     case 'crop': {
-      const { side, affine, blur = [0, 0] } = command;
+      const { side, affine, blur = [0, 0], into } = command;
       const frame = HeldFrame.handleOf('crop.frame', command.frame, scope);
-      return { op, frame, to: tensor('to', command.to), side, affine, blur };
+      return { op, frame, to: tensor('to', command.to), side, affine, blur, into };
     }
     case 'write': {
       const { offset = 0, values } = command;

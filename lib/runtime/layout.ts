@@ -48,7 +48,7 @@ const schemas = { refuse: z.strictObject(fields), ignore: z.object(fields) };
 type Described = z.infer<typeof schemas.ignore>;
 
 /** A frame's description with every default filled in. */
-export interface Layout {
+export interface FrameLayout {
   width: number;
   height: number;
   format: PixelFormat;
@@ -73,7 +73,7 @@ interface Plane {
 }
 
 /** Checks a frame's description, naming faults as `frame.…`. */
-export function layOut(description: unknown, unknownKeys: keyof typeof schemas): Layout {
+export function layOut(description: unknown, unknownKeys: keyof typeof schemas): FrameLayout {
   const given = validate('frame', schemas[unknownKeys], description);
   const { width, height, format, time } = given;
   if (Math.max(width, height) > maxFrameSide) {

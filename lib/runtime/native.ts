@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { KestrelError, messageOf } from '../support/errors.js';
 import { packageRoot } from '../support/files.js';
-import type { Affine, GraphSource } from './types.js';
+import type { Affine, GraphSource, Placement } from './types.js';
 
 declare const opaque: unique symbol;
 
@@ -37,7 +37,15 @@ export interface Port {
 }
 
 export type NativeCommand =
-  | { op: 'crop'; frame: Handle; to: Handle; side: number; affine: Affine; blur: readonly number[] }
+  | {
+      op: 'crop';
+      frame: Handle;
+      to: Handle;
+      side: number;
+      affine: Affine;
+      blur: readonly number[];
+      into?: Placement;
+    }
   | { op: 'write'; to: Handle; offset: number; values: Float32Array }
   | { op: 'copy'; from: Handle; to: Handle; fromOffset: number; toOffset: number; length: number }
   | { op: 'run'; binding: Handle }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { OnProgress } from '../support/progress.js';
 import { validate } from '../support/validate.js';
 import { type Backend, openBackend } from './backend.js';
-import { type Command, encode } from './commands.js';
+import { type RuntimeCommand, encode } from './commands.js';
 import { EngineFrame, type HeldFrame } from './frame.js';
 import { GpuCompiler, type GraphCheck } from './gpu/compiler.js';
 import type { GpuFacts } from './native.js';
@@ -104,7 +104,7 @@ export class Runtime {
    * Lists run whole and in call order. Resolves to one array for each `read`.
    * If any command is faulty, none of the list runs.
    */
-  submit(commands: readonly Command[]): Promise<Float32Array[]> {
+  submit(commands: readonly RuntimeCommand[]): Promise<Float32Array[]> {
     const scope = this.#scope;
     return scope.track((native) => {
       const reads = native.submit(commands.map((c) => encode(c, scope)));

@@ -17,6 +17,13 @@ export interface GraphSource {
 /** The crop's map from patch to frame: x = a·u + b·v + c, y = d·u + e·v + f. */
 export type Affine = readonly [a: number, b: number, c: number, d: number, e: number, f: number];
 
+/** Where a crop goes: the square at `x`, `y` of a patch of this `side`. */
+export interface Placement {
+  side: number;
+  x: number;
+  y: number;
+}
+
 /** `gray16` is little-endian, and its contrast is set from each picture. */
 export const pixelFormats = [
   'rgb',

@@ -125,7 +125,7 @@ class Engine : public Napi::ObjectWrap<Engine> {
   }
 
   Napi::Value copyFrame(const CallbackInfo& info) {
-    const Layout layout = toLayout(info[0]);
+    const FrameLayout layout = toLayout(info[0]);
     const size_t size = toCount(info[1], "size", 1, kMaxImageBytes);
     const Napi::Uint8Array data = toByteArray(info[2]);
     require(size <= data.ElementLength(), "The frame's data is too short");

@@ -39,6 +39,13 @@ Channel toChannel(Napi::Value value) {
           count("height"), density("densityX"), density("densityY")};
 }
 
+Placement toPlacement(Napi::Value value) {
+  const auto count = [object = value.As<Napi::Object>()](const char* key) {
+    return static_cast<int>(toCount(object.Get(key), key, 0, kMaxPatchSide));
+  };
+  return {count("side"), count("x"), count("y")};
+}
+
 Batch::Values toValues(Napi::Value value) {
   const auto array = value.As<Napi::Float32Array>();
   require(array.TypedArrayType() == napi_float32_array, "Expected a Float32Array");
@@ -52,9 +59,11 @@ void addCommand(Batch& batch, Napi::Object command) {
   };
   const std::string op = toString(command.Get("op"));
   if (op == "crop") {
+    const auto side = static_cast<int>(count("side"));
+    const Napi::Value into = command.Get("into");
     const Sampling sampling =
-        planSampling(static_cast<int>(count("side")), toNumbers<6>(command.Get("affine")),
-                     toNumbers<2>(command.Get("blur")));
+        planSampling(side, toNumbers<6>(command.Get("affine")), toNumbers<2>(command.Get("blur")),
+                     into.IsUndefined() ? Placement{side, 0, 0} : toPlacement(into));
     batch.crop(Image(unwrap<Image>(command.Get("frame"))), sampling, tensor("to"));
   } else if (op == "write") {
     batch.write(tensor("to"), count("offset"), toValues(command.Get("values")));
@@ -100,12 +109,12 @@ Bytes toBytes(Napi::Value value) {
   return {array.Data(), array.Data() + array.ElementLength()};
 }
 
-Layout toLayout(Napi::Value value) {
+FrameLayout toLayout(Napi::Value value) {
   const auto object = value.As<Napi::Object>();
   const auto channels = toVector(object.Get("channels"), toChannel);
   const auto colour = toVector(object.Get("colour"), toNumbers<4>);
   require(channels.size() == 3 && colour.size() == 3, "A layout has three channels");
-  Layout layout;
+  FrameLayout layout;
   for (size_t k = 0; k < 3; ++k) {
     layout.channels[k] = channels[k];
     std::copy(colour[k].begin(), colour[k].end(), layout.colour[k]);

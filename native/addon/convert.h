@@ -49,7 +49,7 @@ auto toVector(Napi::Value value, Convert convert) {
 size_t toCount(Napi::Value value, const char* name, size_t lowest, size_t highest);
 Napi::Uint8Array toByteArray(Napi::Value value);
 Bytes toBytes(Napi::Value value);
-Layout toLayout(Napi::Value value);
+FrameLayout toLayout(Napi::Value value);
 Port toPort(Napi::Value value);
 Precision toPrecision(Napi::Value value);
 Batch toBatch(Napi::Value value);

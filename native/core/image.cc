@@ -23,7 +23,7 @@ bool fits(const Channel& c, int sampleBytes, size_t size) {
 
 }  // namespace
 
-Image::Image(FrameMemory memory, const Layout& layout, FrameMemory levels)
+Image::Image(FrameMemory memory, const FrameLayout& layout, FrameMemory levels)
     : memory_(std::move(memory)), layout_(layout), levels_(std::move(levels)) {
   require(!levels_.device || levels_.size == kLevelCount, "A table of levels has 65536 entries");
   const int sampleBytes = levels_.device ? 2 : 1;

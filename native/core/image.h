@@ -31,7 +31,7 @@ struct Channel {
   float densityX, densityY;
 };
 
-struct Layout {
+struct FrameLayout {
   Channel channels[3];
   // Row k gives R, G or B from the three channels and a constant.
   float colour[3][4];
@@ -48,15 +48,15 @@ struct Pixels {
 class Image {
  public:
   // Throws std::invalid_argument if the layout does not fit.
-  Image(FrameMemory memory, const Layout& layout, FrameMemory levels = {});
+  Image(FrameMemory memory, const FrameLayout& layout, FrameMemory levels = {});
 
   const FrameMemory& memory() const { return memory_; }
-  const Layout& layout() const { return layout_; }
+  const FrameLayout& layout() const { return layout_; }
   Pixels pixels() const { return {memory_.device, levels_.device}; }
 
  private:
   FrameMemory memory_;
-  Layout layout_;
+  FrameLayout layout_;
   FrameMemory levels_;
 };
 

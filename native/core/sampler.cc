@@ -32,13 +32,16 @@ Taps planTaps(double scale, double blur) {
 }  // namespace
 
 Sampling planSampling(int side, const std::array<double, 6>& affine,
-                      const std::array<double, 2>& blur) {
+                      const std::array<double, 2>& blur, Placement into) {
   require(side >= 1 && side <= kMaxPatchSide, "A crop's side must be from 1 to 4096");
+  require(into.side >= side && into.side <= kMaxPatchSide && std::min(into.x, into.y) >= 0 &&
+              std::max(into.x, into.y) <= into.side - side,
+          "A crop must lie within its patch, whose side is at most 4096");
   float m[6];
   std::transform(affine.begin(), affine.end(), m, bounded);
   const Taps across = planTaps(std::hypot(m[0], m[3]), bounded(blur[0]));
   const Taps down = planTaps(std::hypot(m[1], m[4]), bounded(blur[1]));
-  return {side, m[0], m[1], m[2], m[3], m[4], m[5], across, down};
+  return {side, m[0], m[1], m[2], m[3], m[4], m[5], across, down, into};
 }
 
 }  // namespace kestrel

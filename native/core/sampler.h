@@ -28,18 +28,30 @@ struct Taps {
   }
 };
 
-// A square patch whose point (u, v) shows the frame at x = a·u + b·v + c, y = d·u + e·v + f.
+// Where a crop goes: the square at (x, y) of a planar RGB patch of this side.
+struct Placement {
+  int side, x, y;
+};
+
+// A square crop whose point (u, v) shows the frame at x = a·u + b·v + c, y = d·u + e·v + f.
 // Each pixel is the mean of across.count × down.count bilinear samples.
 struct Sampling {
   int side;
   float a, b, c, d, e, f;
   Taps across, down;
+  Placement into;
+
+  // The index in the patch of the first pixel of one of the crop's rows.
+  KESTREL_SHARED int rowStart(int plane, int row) const {
+    return (plane * into.side + into.y + row) * into.side + into.x;
+  }
 };
 
 // Chooses the taps. `blur` is a standard deviation in patch pixels along u and v.
-// Throws std::invalid_argument for a side out of range or a value that is not finite.
+// Throws std::invalid_argument for a side out of range, a value that is not finite, or a crop that
+// does not lie within its patch.
 Sampling planSampling(int side, const std::array<double, 6>& affine,
-                      const std::array<double, 2>& blur);
+                      const std::array<double, 2>& blur, Placement into);
 
 KESTREL_SHARED float clampTo(float value, float highest) {
   value = value > 0.0f ? value : 0.0f;
@@ -62,7 +74,7 @@ KESTREL_SHARED Neighbours neighbours(float position, float density, int32_t coun
   return {low, low + 1 < count ? low + 1 : count - 1, index - static_cast<float>(low)};
 }
 
-// One row of Layout::colour applied to three channel values.
+// One row of FrameLayout::colour applied to three channel values.
 KESTREL_SHARED float toColour(const float* row, float first, float second, float third) {
   return clampTo(row[0] * first + row[1] * second + row[2] * third + row[3], 255.0f);
 }
@@ -89,9 +101,9 @@ KESTREL_SHARED float bilinear(Pixels pixels, const Channel& channel, float x, fl
              row.share);
 }
 
-// Writes pixel (column, row) of a planar RGB patch.
-KESTREL_SHARED void samplePixel(Pixels pixels, const Layout& layout, const Sampling& s, int column,
-                                int row, float* patch) {
+// Writes pixel (column, row) of the crop.
+KESTREL_SHARED void samplePixel(Pixels pixels, const FrameLayout& layout, const Sampling& s,
+                                int column, int row, float* patch) {
   float sums[3] = {};
   for (int j = 0; j < s.down.count; ++j) {
     for (int i = 0; i < s.across.count; ++i) {
@@ -104,7 +116,7 @@ KESTREL_SHARED void samplePixel(Pixels pixels, const Layout& layout, const Sampl
   }
   const float weight = 1.0f / static_cast<float>(s.across.count * s.down.count);
   for (int k = 0; k < 3; ++k) {
-    patch[(k * s.side + row) * s.side + column] =
+    patch[s.rowStart(k, row) + column] =
         toColour(layout.colour[k], sums[0] * weight, sums[1] * weight, sums[2] * weight);
   }
 }

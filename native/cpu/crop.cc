@@ -22,7 +22,7 @@ struct Group {
   std::vector<int> members;
 };
 
-std::vector<Group> groupChannels(const Layout& layout) {
+std::vector<Group> groupChannels(const FrameLayout& layout) {
   const auto shape = [](const Channel& c) {
     return std::tie(c.stride, c.step, c.width, c.height, c.densityX, c.densityY);
   };
@@ -44,11 +44,11 @@ std::vector<Group> groupChannels(const Layout& layout) {
   return groups;
 }
 
-// Turns sums over taps into R, G and B, in place.
-KESTREL_VECTORISED void finishPatch(Layout layout, const Sampling& s, float* __restrict first,
-                                    float* __restrict second, float* __restrict third) {
+// Turns a row of sums over taps into R, G and B, in place.
+KESTREL_VECTORISED void finishRow(FrameLayout layout, const Sampling& s, float* __restrict first,
+                                  float* __restrict second, float* __restrict third) {
   const float weight = 1.0f / static_cast<float>(s.across.count * s.down.count);
-  for (int i = 0, area = s.side * s.side; i < area; ++i) {
+  for (int i = 0, side = s.side; i < side; ++i) {
     const float p = first[i] * weight, q = second[i] * weight, r = third[i] * weight;
     first[i] = toColour(layout.colour[0], p, q, r);
     second[i] = toColour(layout.colour[1], p, q, r);
@@ -80,7 +80,7 @@ KESTREL_VECTORISED void addColumns(const float* __restrict line, int step,
   for (int i = 0; i < side; ++i) sums[i] += mix(line[lefts[i]], next[lefts[i]], shares[i]);
 }
 
-void sumUpright(Pixels pixels, const Layout& layout, const Group& group, const Sampling& s,
+void sumUpright(Pixels pixels, const FrameLayout& layout, const Group& group, const Sampling& s,
                 float* patch) {
   const Channel& grid = group.grid;
   std::vector<int32_t> lefts(s.across.count * s.side);
@@ -115,7 +115,7 @@ void sumUpright(Pixels pixels, const Layout& layout, const Group& group, const S
     for (const int k : group.members) {
       for (int tap = 0; tap < s.across.count; ++tap) {
         addColumns(&line[layout.channels[k].offset - grid.offset], grid.step, &lefts[tap * s.side],
-                   &shares[tap * s.side], s.side, patch + (k * s.side + row) * s.side);
+                   &shares[tap * s.side], s.side, patch + s.rowStart(k, row));
       }
     }
   }
@@ -172,7 +172,7 @@ KESTREL_VECTORISED void addCorners(const Corners* __restrict c, int shift, int c
   }
 }
 
-void sumSlanted(Pixels pixels, const Layout& layout, const Group& group, const Sampling& s,
+void sumSlanted(Pixels pixels, const FrameLayout& layout, const Group& group, const Sampling& s,
                 float* patch) {
   Corners corners;
   for (int row = 0; row < s.side; ++row) {
@@ -184,7 +184,7 @@ void sumSlanted(Pixels pixels, const Layout& layout, const Group& group, const S
         if (pixels.levels) lookUpCorners(pixels.levels, count, &corners);
         for (const int k : group.members) {
           addCorners(&corners, 8 * (layout.channels[k].offset - group.grid.offset), count,
-                     patch + (k * s.side + row) * s.side + column);
+                     patch + s.rowStart(k, row) + column);
         }
       }
     }
@@ -193,12 +193,17 @@ void sumSlanted(Pixels pixels, const Layout& layout, const Group& group, const S
 
 }  // namespace
 
-void cropOnCpu(Pixels pixels, const Layout& layout, const Sampling& sampling, float* patch) {
-  const int area = sampling.side * sampling.side;
+void cropOnCpu(Pixels pixels, const FrameLayout& layout, const Sampling& sampling, float* patch) {
   const auto sum = sampling.b == 0 && sampling.d == 0 ? sumUpright : sumSlanted;
-  std::fill_n(patch, 3 * area, 0.0f);
+  const auto rowOf = [&](int plane, int row) { return patch + sampling.rowStart(plane, row); };
+  for (int plane = 0; plane < 3; ++plane) {
+    for (int row = 0; row < sampling.side; ++row)
+      std::fill_n(rowOf(plane, row), sampling.side, 0.0f);
+  }
   for (const Group& group : groupChannels(layout)) sum(pixels, layout, group, sampling, patch);
-  finishPatch(layout, sampling, patch, patch + area, patch + 2 * area);
+  for (int row = 0; row < sampling.side; ++row) {
+    finishRow(layout, sampling, rowOf(0, row), rowOf(1, row), rowOf(2, row));
+  }
 }
 
 }  // namespace kestrel

@@ -5,6 +5,6 @@
 namespace kestrel {
 
 // The patch that samplePixel defines, computed a row at a time so that the loops vectorise.
-void cropOnCpu(Pixels pixels, const Layout& layout, const Sampling& sampling, float* patch);
+void cropOnCpu(Pixels pixels, const FrameLayout& layout, const Sampling& sampling, float* patch);
 
 }  // namespace kestrel

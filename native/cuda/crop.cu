@@ -6,7 +6,7 @@ namespace {
 constexpr unsigned kBlockWidth = 32;
 constexpr unsigned kBlockHeight = 8;
 
-__global__ void cropKernel(Pixels pixels, Layout layout, Sampling sampling, float* patch) {
+__global__ void cropKernel(Pixels pixels, FrameLayout layout, Sampling sampling, float* patch) {
   const int column = blockIdx.x * blockDim.x + threadIdx.x;
   const int row = blockIdx.y * blockDim.y + threadIdx.y;
   if (column < sampling.side && row < sampling.side) {
@@ -16,7 +16,7 @@ __global__ void cropKernel(Pixels pixels, Layout layout, Sampling sampling, floa
 
 }  // namespace
 
-cudaError_t launchCrop(Pixels pixels, Layout layout, Sampling sampling, float* patch,
+cudaError_t launchCrop(Pixels pixels, FrameLayout layout, Sampling sampling, float* patch,
                        cudaStream_t stream) {
   const unsigned side = sampling.side;
   const dim3 grid((side + kBlockWidth - 1) / kBlockWidth, (side + kBlockHeight - 1) / kBlockHeight);

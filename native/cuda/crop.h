@@ -7,7 +7,7 @@
 namespace kestrel {
 
 // `pixels` and `patch` hold device addresses.
-cudaError_t launchCrop(Pixels pixels, Layout layout, Sampling sampling, float* patch,
+cudaError_t launchCrop(Pixels pixels, FrameLayout layout, Sampling sampling, float* patch,
                        cudaStream_t stream);
 
 }  // namespace kestrel

@@ -19,14 +19,14 @@ using Values = Batch::Values;
 
 Values fastCrop(const CropCases::Case& crop) {
   CpuDevice device;
-  Values patch(crop.patchLength(), NAN);
+  Values patch(crop.patchLength(), kUntouched);
   device.crop(crop.imageOn(device), crop.sampling, patch.data());
   return patch;
 }
 
 // As the CUDA kernel computes it, and from bytes with no slack after them.
 Values pixelByPixel(const CropCases::Case& crop) {
-  Values patch(crop.patchLength(), NAN);
+  Values patch(crop.patchLength(), kUntouched);
   const int side = crop.sampling.side;
   const Pixels pixels{crop.bytes.data(), crop.levels.empty() ? nullptr : crop.levels.data()};
   for (int i = 0; i < side * side; ++i) {
@@ -53,14 +53,15 @@ TEST(Crop, AnyFiniteMapStaysInsideTheFrame) {
     const double slant = i % 2;
     crop.sampling =
         planSampling(3, {pick(), slant * pick(), pick(), slant * pick(), pick(), pick()},
-                     {std::abs(pick()), std::abs(pick())});
+                     {std::abs(pick()), std::abs(pick())}, {3, 0, 0});
     ASSERT_LE(largestDifference(fastCrop(crop), pixelByPixel(crop)), 0.01f) << "case " << i;
   }
 }
 
 TEST(Crop, RefusesWhatIsNotFinite) {
-  EXPECT_THROW(planSampling(8, {1, 0, NAN, 0, 1, 0}, {0, 0}), std::invalid_argument);
-  EXPECT_THROW(planSampling(8, {1, 0, 0, 0, 1, 0}, {INFINITY, 0}), std::invalid_argument);
+  EXPECT_THROW(planSampling(8, {1, 0, NAN, 0, 1, 0}, {0, 0}, {8, 0, 0}), std::invalid_argument);
+  EXPECT_THROW(planSampling(8, {1, 0, 0, 0, 1, 0}, {INFINITY, 0}, {8, 0, 0}),
+               std::invalid_argument);
 }
 
 TEST(Image, RefusesALayoutThatLeavesItsMemory) {
@@ -73,7 +74,7 @@ TEST(Image, RefusesALayoutThatLeavesItsMemory) {
     for (const int32_t value : {-1, std::numeric_limits<int32_t>::max()}) {
       for (const auto field :
            {&Channel::offset, &Channel::step, &Channel::width, &Channel::height}) {
-        Layout layout = crop.layout;
+        FrameLayout layout = crop.layout;
         layout.channels[i % 3].*field = value;
         EXPECT_THROW(Image(device.allocateFrame(crop.bytes.size()), layout), std::invalid_argument);
       }

@@ -17,12 +17,12 @@ inline constexpr float kCropTolerance = 0.25f;
 class CropCases {
  public:
   struct Case {
-    Layout layout;
+    FrameLayout layout;
     std::vector<uint8_t> bytes;  // They end at the layout's last sample.
     Sampling sampling;
     std::vector<uint8_t> levels;  // Empty unless the samples have 16 bits.
 
-    size_t patchLength() const { return size_t{3} * sampling.side * sampling.side; }
+    size_t patchLength() const { return size_t{3} * sampling.into.side * sampling.into.side; }
 
     Image imageOn(Device& device) const {
       const auto copyOf = [&](const std::vector<uint8_t>& values) {
@@ -61,7 +61,7 @@ class CropCases {
     return std::uniform_real_distribution(lowest, highest)(random_);
   }
 
-  Layout layout(int format, int width, int height) {
+  FrameLayout layout(int format, int width, int height) {
     const int halfWidth = (width + 1) / 2, halfHeight = (height + 1) / 2;
     const int stride = 4 * width + integer(0, 9), start = integer(0, 9);
     const int plane = start + stride * height;
@@ -83,7 +83,7 @@ class CropCases {
         {full(0, 2), half(1), half(3)},                          // YUYV
         {full(0, 2), full(0, 2), full(0, 2)},                    // 16-bit grey
     };
-    Layout result{};
+    FrameLayout result{};
     std::copy_n(formats[format], 3, result.channels);
     for (auto& row : result.colour) {
       for (int k = 0; k < 3; ++k) row[k] = static_cast<float>(real(-0.3, 0.9));
@@ -100,12 +100,17 @@ class CropCases {
     const double d = across * std::sin(angle), e = down * std::cos(angle);
     const double x = real(-0.2, 1.2) * width, y = real(-0.2, 1.2) * height;
     const double blur = integer(0, 3) == 0 && side <= 40 ? 3 : 0;
+    const int room = integer(0, 1) * integer(1, 40);
+    const Placement into{side + room, integer(0, room), integer(0, room)};
     return planSampling(side, {a, b, x - (a + b) * side / 2, d, e, y - (d + e) * side / 2},
-                        {real(0, 1) * blur, real(0, 1) * blur});
+                        {real(0, 1) * blur, real(0, 1) * blur}, into);
   }
 
   std::mt19937 random_{1};
 };
+
+// What a patch holds before a crop, and must still hold outside it.
+inline constexpr float kUntouched = -1000;
 
 // Infinite if any value is NaN.
 inline float largestDifference(const std::vector<float>& a, const std::vector<float>& b) {

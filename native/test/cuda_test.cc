@@ -23,6 +23,7 @@ void expect(bool condition, const char* what) {
 std::vector<float> cropOn(Device& device, const CropCases::Case& crop) {
   const Tensor patch = device.allocateTensor(crop.patchLength());
   Batch batch;
+  batch.write(patch, 0, Batch::Values(patch.length, kUntouched));
   batch.crop(crop.imageOn(device), crop.sampling, patch);
   batch.read(patch, 0, patch.length);
   return batch.execute(device)[0];
@@ -58,6 +59,9 @@ void checkCapture(CudaDevice& gpu) {
     const Image image = crop.imageOn(gpu);
     const size_t length = crop.patchLength();
     const Tensor patch = gpu.allocateTensor(length), copy = gpu.allocateTensor(length);
+    const std::vector<float> blank(length, kUntouched);
+    gpu.upload(patch.data.get(), blank.data(), length);
+    gpu.finish();
     const GraphExec graph = captureGraph([&](cudaStream_t stream) {
       KESTREL_CUDA(
           launchCrop(image.pixels(), image.layout(), crop.sampling, patch.data.get(), stream));

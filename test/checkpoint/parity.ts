@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect } from 'vitest';
-import { Runtime, type Command, type Tensor } from '../../lib/runtime/index.js';
+import { Runtime, type RuntimeCommand, type Tensor } from '../../lib/runtime/index.js';
 import { Network, readModelFile, SCORE_STRIDE, type Precision } from '../../lib/model/index.js';
 import { parseSafetensors } from '../../lib/model/safetensors.js';
 import { boxHeadOf } from '../../lib/tracker/observe/box-head.js';
@@ -8,8 +8,12 @@ import { part } from '../support/graphs.js';
 
 type Values = Record<string, Float32Array>;
 
-const write = (to: Tensor, values: ArrayLike<number>): Command => ({ op: 'write', to, values });
-const copy = (from: Tensor, to: Tensor, toOffset = 0): Command => ({
+const write = (to: Tensor, values: ArrayLike<number>): RuntimeCommand => ({
+  op: 'write',
+  to,
+  values,
+});
+const copy = (from: Tensor, to: Tensor, toOffset = 0): RuntimeCommand => ({
   op: 'copy',
   from,
   to,
@@ -19,7 +23,7 @@ const copy = (from: Tensor, to: Tensor, toOffset = 0): Command => ({
 /** Does on the engine what outputs.py does in PyTorch, from the patches onwards. */
 async function engineOutputs(network: Network, given: Values) {
   const { runtime, tensors, run, learn, config } = network;
-  const read = async (from: Tensor, ...before: Command[]) =>
+  const read = async (from: Tensor, ...before: RuntimeCommand[]) =>
     (await runtime.submit([...before, { op: 'read', from }]))[0];
   const { capacity } = config.tracker.memory;
   const memory = {
@@ -63,7 +67,7 @@ async function engineOutputs(network: Network, given: Values) {
     }
   }
   const binding = learn.bind({ ...memory, filter: tensors.filter, next: tensors.next });
-  const steps = Array.from({ length: given.steps[0] }, (): Command[] => [
+  const steps = Array.from({ length: given.steps[0] }, (): RuntimeCommand[] => [
     { op: 'run', binding },
     keep,
   ]);

@@ -49,6 +49,26 @@ describe.each(backends)('on %s', (backend) => {
     expect([...(await crop(runtime(), picture, 9, affine))]).toEqual(expected);
   });
 
+  test('a crop into a cell of a larger patch leaves the rest, and must fit', async () => {
+    const picture = noise('rgb', 9, 9);
+    const frame = runtime().hold(picture);
+    const to = runtime().createTensor(3 * 12 * 12);
+    const into = (cell) =>
+      runtime().submit([
+        { op: 'write', to, values: Array(to.length).fill(-1) },
+        { op: 'crop', frame, to, side: 5, affine: identity, into: cell },
+        { op: 'read', from: to },
+      ]);
+    const expected = patchOf(12, (u, v) =>
+      u >= 7 && v >= 2 && v < 7 ? picture.data.subarray(3 * (9 * (v - 2) + u - 7)) : -1,
+    );
+    expect([...(await into({ side: 12, x: 7, y: 2 }))[0]]).toEqual(expected);
+    for (const wrong of [{ x: 8 }, { y: 8 }, { x: -1 }, { side: 4 }, { side: 13 }]) {
+      await expect(into({ side: 12, x: 0, y: 0, ...wrong })).rejects.toThrow(RangeError);
+    }
+    frame.release();
+  });
+
   test('every map, shrinking or blurred, samples where it says', async () => {
     const ramps = paint('rgb', 256, 256, (x, y) => [x, y, 255 - x]);
     const slope = fc.double({ min: -6, max: 6, noNaN: true });

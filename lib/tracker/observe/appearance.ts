@@ -1,4 +1,4 @@
-import type { Binding, Command, HeldFrame, Tensor } from '../../runtime/index.js';
+import type { Binding, RuntimeCommand, HeldFrame, Tensor } from '../../runtime/index.js';
 import {
   DENSE_STRIDE,
   SCORE_STRIDE,
@@ -8,7 +8,7 @@ import {
 import { centreOf, type Box } from '../../support/box.js';
 import type { Random } from '../../support/random.js';
 import { SETTINGS } from '../settings.js';
-import { dropoutMask, type View } from './augment.js';
+import { dropoutMask, type AugmentedCrop } from './augment.js';
 import { boxHeadOf, type BoxHead } from './box-head.js';
 import { THUMBNAIL_SIDE, thumbnailOf, type Thumbnail } from './camera.js';
 import { mergeVotes, votesOf, type Detection } from './detections.js';
@@ -50,7 +50,7 @@ export class Appearance {
   /** Runs every graph once, so that the first target is no slower than later ones. */
   static async warmUp(network: Network): Promise<void> {
     const appearance = new Appearance(network);
-    const step: Command = { op: 'run', binding: appearance.#step };
+    const step: RuntimeCommand = { op: 'run', binding: appearance.#step };
     await appearance.#submit(...Object.values(network.run), step);
     appearance.close();
   }
@@ -69,7 +69,7 @@ export class Appearance {
   /** The classifier's scores in a crop, and the objects in it if the model has a detector. */
   async look(
     frame: HeldFrame,
-    { affine, blur }: Pick<View, 'affine' | 'blur'>,
+    { affine, blur }: Pick<AugmentedCrop, 'affine' | 'blur'>,
   ): Promise<{ scores: Float32Array; detections: Detection[] }> {
     const { run, tensors } = this.network;
     const outputs = [tensors.scores, tensors.kinds, tensors.sides].filter(Boolean);
@@ -78,7 +78,7 @@ export class Appearance {
       run.features,
       { op: 'copy', from: this.tensors.filter, to: tensors.filter },
       ...this.#score(this.#allChannels),
-      ...outputs.map((from): Command => ({ op: 'read', from })),
+      ...outputs.map((from): RuntimeCommand => ({ op: 'read', from })),
     );
     const votes = kinds ? votesOf(kinds, sides, DENSE_STRIDE, SETTINGS.leastObject) : [];
     return { scores, detections: mergeVotes(votes) };
@@ -116,7 +116,7 @@ export class Appearance {
     steps: number,
     sample?: { slot: number; box: Box },
   ): Promise<void> {
-    const step: Command[] = [
+    const step: RuntimeCommand[] = [
       { op: 'run', binding: this.#step },
       { op: 'copy', from: this.tensors.next, to: this.tensors.filter },
     ];
@@ -128,14 +128,14 @@ export class Appearance {
   }
 
   async read(): Promise<Learned> {
-    const reads = LEARNED.map((name): Command => ({ op: 'read', from: this.tensors[name] }));
+    const reads = LEARNED.map((name): RuntimeCommand => ({ op: 'read', from: this.tensors[name] }));
     const [samples, centres, filter] = await this.#submit(...reads);
     return { samples, centres, filter };
   }
 
   async write(learned: Learned): Promise<void> {
     await this.#submit(
-      ...LEARNED.map((name): Command => ({
+      ...LEARNED.map((name): RuntimeCommand => ({
         op: 'write',
         to: this.tensors[name],
         values: learned[name],
@@ -149,11 +149,11 @@ export class Appearance {
     for (const tensor of Object.values(this.tensors)) tensor.close();
   }
 
-  #score(mask: Float32Array): Command[] {
+  #score(mask: Float32Array): RuntimeCommand[] {
     return [{ op: 'write', to: this.network.tensors.mask, values: mask }, this.network.run.score];
   }
 
-  #store(slot: number, box: Box): Command[] {
+  #store(slot: number, box: Box): RuntimeCommand[] {
     const { sample } = this.network.tensors;
     const { x, y } = centreOf(box);
     return [
@@ -167,7 +167,7 @@ export class Appearance {
     ];
   }
 
-  #submit(...commands: Command[]): Promise<Float32Array[]> {
+  #submit(...commands: RuntimeCommand[]): Promise<Float32Array[]> {
     return this.network.runtime.submit(commands);
   }
 }

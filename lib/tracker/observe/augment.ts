@@ -7,7 +7,7 @@ import type { Patch } from './patch.js';
 type Blur = readonly [across: number, down: number];
 
 /** One of the first frame's crops, in which the target has moved by `shift`. */
-export interface View {
+export interface AugmentedCrop {
   affine: Affine;
   blur?: Blur;
   shift: Point;
@@ -41,9 +41,13 @@ const RANDOM_SHIFT = 1 / 6;
 const DROPPED = 0.2;
 
 /** The plain crop first; then four shifted, one mirrored, and the blurred and turned ones. */
-export function firstViews(patch: Patch, { blurs, degrees }: Augmentation, random: Random): View[] {
+export function firstViews(
+  patch: Patch,
+  { blurs, degrees }: Augmentation,
+  random: Random,
+): AugmentedCrop[] {
   const { centre, scale, side } = patch;
-  const view = (shift: Point, angle = 0, mirror = 1): View => {
+  const view = (shift: Point, angle = 0, mirror = 1): AugmentedCrop => {
     const [cos, sin] = [Math.cos(angle) * scale, Math.sin(angle) * scale];
     const [a, b, d, e] = [cos * mirror, -sin, sin * mirror, cos];
     const [u, v] = [side / 2 + shift.x, side / 2 + shift.y];
