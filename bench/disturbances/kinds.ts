@@ -1,5 +1,5 @@
 import { type Box, boxAround, centreOf } from '../../lib/support/box.js';
-import { brush } from '../../lib/video/brush.js';
+import { rectangleFiller } from '../../lib/video/fill.js';
 import { blackOf, type Picture, regrade, type Turn, turned, warp, whiteOf } from './pixels.js';
 
 /** The last undisturbed frame, and where the target was in it. */
@@ -47,7 +47,7 @@ export const DISTURBANCES: Record<string, Disturbance> = {
   },
   crosshair: {
     paint(picture, { box }) {
-      const fill = brush(picture.data, { ...picture, format: 'i420' }, [255, 255, 255]);
+      const fill = rectangleFiller(picture.data, { ...picture, format: 'i420' }, [255, 255, 255]);
       const { x, y } = centreOf(box);
       const arm = picture.height / 8;
       fill(x - arm, y - 1, 2 * arm, 2);

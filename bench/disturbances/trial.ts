@@ -2,7 +2,7 @@ import { describeFootage } from '../../lib/eval/footage.js';
 import { type Sequence, visibleBox } from '../../lib/eval/sequence.js';
 import type { Engine, Tracker } from '../../lib/index.js';
 import { type Box, overlap } from '../../lib/support/box.js';
-import { USUAL_FRAME_RATE } from '../../lib/video/clock.js';
+import { USUAL_FRAME_RATE } from '../../lib/video/time.js';
 import { plainFrames, readVideo } from '../../lib/video/index.js';
 import { type Disturbance, disturb, type Onset } from './kinds.js';
 import { blackOf, copyOf, type Picture, regrade } from './pixels.js';

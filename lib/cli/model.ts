@@ -112,14 +112,14 @@ async function calibrate(
   const { Runtime } = await import('../runtime/index.js');
   const { measureRanges, readModelFile, writeModelFile } = await import('../model/index.js');
   const { checkSource } = await import('../video/index.js');
-  const { spread } = await import('../video/spread.js');
+  const { sampleFrames } = await import('../video/sample.js');
   await checkReplaceable(flags.out);
   for (const source of sources) await checkSource(source);
   const model = await readModelFile(flags.model);
   const runtime = await Runtime.open({ backend: 'cpu', threads: flags.threads });
   async function* frames(): AsyncGenerator<Frame> {
     for (const source of sources)
-      yield* spread(source, Math.ceil(flags.frames / sources.length), runtime);
+      yield* sampleFrames(source, Math.ceil(flags.frames / sources.length), runtime);
   }
   const ranges = await measureRanges(runtime, model, frames(), { onProgress }).finally(() =>
     runtime.close(),

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Engine } from '../tracker/index.js';
 import type { Box, Point } from '../support/box.js';
-import { secondsOf } from '../video/clock.js';
+import { secondsOf } from '../video/time.js';
 import { endProgress, say, showProgress } from './progress.js';
 
 /** A parser of whole numbers within bounds. */

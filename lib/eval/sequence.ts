@@ -1,11 +1,8 @@
-import { type Box, overlap, sizeOf } from '../support/box.js';
+import { type Box, type Extent, overlap, sizeOf } from '../support/box.js';
 import { quantile } from '../support/numbers.js';
 import { hasArea, type Region } from './region.js';
 
-export interface FrameSize {
-  width: number;
-  height: number;
-}
+export type FrameSize = Extent;
 
 /** All that the metrics need to know of a sequence. */
 export interface Annotation {

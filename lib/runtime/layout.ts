@@ -3,7 +3,13 @@ import { KestrelError } from '../support/errors.js';
 import { validate } from '../support/validate.js';
 import { colourRows } from './colour.js';
 import type { NativeLayout } from './native.js';
-import { type ColourMatrix, type ColourRange, type PixelFormat, pixelFormats } from './types.js';
+import {
+  type ColourMatrix,
+  type ColourRange,
+  type FrameDescription,
+  type PixelFormat,
+  pixelFormats,
+} from './types.js';
 
 export const maxFrameSide = 16_384;
 export const maxFrameBytes = 2 ** 30;
@@ -115,6 +121,11 @@ export function layOut(description: unknown, unknownKeys: keyof typeof schemas):
       colour: colourRows(model, matrix, format === 'gray16' ? 'full' : range),
     },
   };
+}
+
+/** The bytes that a frame of this description takes up. */
+export function byteSizeOf(description: FrameDescription): number {
+  return layOut(description, 'ignore').size;
 }
 
 function placePlanes(

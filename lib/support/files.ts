@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { type ErrorCode, KestrelError, messageOf } from './errors.js';
 
 // A bundler moves this code away from the addon and the model, or leaves it no address at all.
 if (!/\/support\/files\.[jt]s\b/.test(import.meta.url)) {
@@ -37,5 +38,20 @@ export async function writeAtomically(
     throw error;
   } finally {
     await rm(partial, { force: true });
+  }
+}
+
+/** Lends a new folder that only this user can enter. `code` is the error's if there can be none. */
+export async function withTemporaryFolder<T>(
+  code: ErrorCode,
+  use: (folder: string) => Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'kestrel-')).catch((cause: unknown) => {
+    throw new KestrelError(code, `Kestrel needs a writable TMPDIR: ${messageOf(cause)}`, { cause });
+  });
+  try {
+    return await use(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
   }
 }

@@ -1,5 +1,5 @@
 import { NO_CHROMA } from '../runtime/colour.js';
-import { layOut } from '../runtime/layout.js';
+import { byteSizeOf } from '../runtime/layout.js';
 import { PixelPipe } from './pixel-pipe.js';
 import { type StopSignal, supervised } from './supervisor.js';
 import { type RunningTool, startTool, type Tool } from './tool.js';
@@ -34,7 +34,7 @@ export function greyPicture(
 }
 
 /** A program that writes raw pixels to descriptor 3, and the reading of what else it prints. */
-export interface Program {
+export interface DecoderTool {
   readonly tool: Tool;
   readonly args: string[];
   /** Text for its standard input, or `0` to hand it ours. */
@@ -68,11 +68,11 @@ export class Decoder {
   #spare = new Uint8Array();
 
   private constructor(
-    readonly program: Program,
+    readonly program: DecoderTool,
     private readonly pipe: PixelPipe,
   ) {}
 
-  static async start(program: Program, cwd?: string): Promise<Decoder> {
+  static async start(program: DecoderTool, cwd?: string): Promise<Decoder> {
     const { tool, args, input, stopSignal } = program;
     const [pipe, far] = await PixelPipe.open();
     const decoder = new Decoder(program, pipe);
@@ -114,7 +114,7 @@ export class Decoder {
   }
 
   skip({ layout, greyStride }: Picture): Promise<boolean> {
-    const bytes = greyStride ? greyStride * layout.height : layOut(layout, 'ignore').size;
+    const bytes = greyStride ? greyStride * layout.height : byteSizeOf(layout);
     return this.pipe.fill(this.#spareOf(bytes));
   }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { secondsOf } from './clock.js';
+import { secondsOf } from './time.js';
 import { greyPicture, type Picture } from './decoder.js';
 import { usualMatrix } from './usual-matrix.js';
 import type { VideoInfo } from './types.js';

@@ -1,4 +1,4 @@
-import type { Program } from './decoder.js';
+import type { DecoderTool } from './decoder.js';
 import { FfmpegLog } from './ffmpeg-log.js';
 import { codecThreads, formatVersion, syncOption } from './ffmpeg-setup.js';
 import type { Layout, VideoInfo } from './types.js';
@@ -28,7 +28,7 @@ export interface Plan {
 
 interface Job extends Plan {
   options: string[];
-  input?: Program['input'];
+  input?: DecoderTool['input'];
   live?: boolean;
   /** In place of what the container suggests. */
   stamped?: boolean;
@@ -36,10 +36,10 @@ interface Job extends Plan {
   map?: string[];
 }
 
-class Ffmpeg extends FfmpegLog implements Program {
+class Ffmpeg extends FfmpegLog implements DecoderTool {
   readonly tool = 'ffmpeg';
   readonly stopSignal = 'USR1';
-  readonly input: Program['input'];
+  readonly input: DecoderTool['input'];
 
   constructor(
     readonly args: string[],
@@ -59,7 +59,7 @@ class Ffmpeg extends FfmpegLog implements Program {
   }
 }
 
-async function decode(job: Job): Promise<Program> {
+async function decode(job: Job): Promise<DecoderTool> {
   const { options, size, stream = 'V:0', seek, map = ['-map', `0:${stream}`] } = job;
   const { scale = size ? `scale=${size.width}:${size.height}` : SQUARE_PIXELS } = job;
   // The last filter keeps the muxer from minding odd times.
@@ -74,19 +74,19 @@ async function decode(job: Job): Promise<Program> {
   return new Ffmpeg(args, job);
 }
 
-export function decodeFile(path: string, plan: Plan): Promise<Program> {
+export function decodeFile(path: string, plan: Plan): Promise<DecoderTool> {
   const scale = plan.storedPixels ? 'null' : undefined;
   return decode({ ...plan, scale, options: ['-i', `file:${path}`], live: false });
 }
 
 /** Standard input or a named pipe. It cannot be opened twice, so ffmpeg picks the stream. */
-export function decodePipe(path: string): Promise<Program> {
+export function decodePipe(path: string): Promise<DecoderTool> {
   const [address, input] = path === '-' ? (['pipe:0', 0] as const) : [`file:${path}`];
   return decode({ options: ['-i', address], input, map: ['-an', '-sn', '-dn'], live: false });
 }
 
 /** Decodes `0.jpg`, `1.jpg` and so on in the working folder. A picture's time is its number. */
-export function decodeNumberedImages(extension: string): Promise<Program> {
+export function decodeNumberedImages(extension: string): Promise<DecoderTool> {
   const fromZero = ['-f', 'image2', '-framerate', '1', '-start_number_range', '1'];
   // Otherwise the rows that a JPEG lacks are left as an earlier image had them. A TIFF would
   // be refused for any unusual tag.
@@ -94,17 +94,17 @@ export function decodeNumberedImages(extension: string): Promise<Program> {
   return decode({ options: [...fromZero, ...strict, '-i', `%d${extension}`], scale: 'null' });
 }
 
-export function decodeCamera(device: string, plan: Plan): Promise<Program> {
+export function decodeCamera(device: string, plan: Plan): Promise<DecoderTool> {
   return decode({ ...plan, options: [...PROMPT, '-f', 'v4l2', '-i', device], live: true });
 }
 
-export function decodeUrl(url: string, plan: Plan): Promise<Program> {
+export function decodeUrl(url: string, plan: Plan): Promise<DecoderTool> {
   const transport = /^rtsp:/.test(url) ? ['-rtsp_flags', 'prefer_tcp'] : [];
   return decode({ ...plan, options: [...PROMPT, ...transport, '-i', url] });
 }
 
 /** The URL goes to ffmpeg as a playlist on its standard input, so that `ps` does not show it. */
-export async function decodeSecretUrl(url: string, plan: Plan): Promise<Program> {
+export async function decodeSecretUrl(url: string, plan: Plan): Promise<DecoderTool> {
   const lines = [`file '${url.replaceAll("'", "'\\''")}'`];
   // ffmpeg 4's playlists take no options.
   if ((await formatVersion()) > 58) {

@@ -1,5 +1,5 @@
-import { greyPicture, type Picture, type Program } from './decoder.js';
-import { secondsOf } from './clock.js';
+import { greyPicture, type Picture, type DecoderTool } from './decoder.js';
+import { secondsOf } from './time.js';
 import { usualMatrix } from './usual-matrix.js';
 import type { VideoInfo } from './types.js';
 
@@ -50,7 +50,7 @@ export function wordsOf(pipeline: string): string[] {
 }
 
 /** Runs a pipeline that ends in raw video. Its `identity` element describes each picture. */
-export class Gstreamer implements Program {
+export class Gstreamer implements DecoderTool {
   readonly tool = 'gst-launch-1.0';
   /** Cameras' drivers need an orderly end. */
   readonly stopSignal = 'INT';

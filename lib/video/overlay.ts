@@ -1,5 +1,5 @@
 import { type Box, clamp, overlap, type Point } from '../support/box.js';
-import { type Brush, brush, type Colour } from './brush.js';
+import { type FillRectangle, rectangleFiller, type Colour } from './fill.js';
 import { FONT, GLYPH } from './font.js';
 import type { Layout } from './types.js';
 
@@ -21,14 +21,19 @@ export const COLOURS: Record<Mark['status'], Colour> = {
 const DARK: Colour = [16, 16, 16];
 
 /** A line around a box, from `near` to `far` pixels outside it. */
-function outline(fill: Brush, { x, y, width, height }: Box, near: number, far: number): void {
+function outline(
+  fill: FillRectangle,
+  { x, y, width, height }: Box,
+  near: number,
+  far: number,
+): void {
   fill(x - far, y - far, width + 2 * far, far - near);
   fill(x - far, y + height + near, width + 2 * far, far - near);
   fill(x - far, y - far, far - near, height + 2 * far);
   fill(x + width + near, y - far, far - near, height + 2 * far);
 }
 
-function write(fill: Brush, text: string, x: number, y: number, dot: number): void {
+function write(fill: FillRectangle, text: string, x: number, y: number, dot: number): void {
   [...text].forEach((character, place) => {
     const left = x + place * (GLYPH.width + 1) * dot;
     FONT[character]?.forEach((bits, row) => {
@@ -41,7 +46,13 @@ function write(fill: Brush, text: string, x: number, y: number, dot: number): vo
 }
 
 /** Joins the places with a line, but not inside the box. */
-function trace(fill: Brush, places: readonly Point[], box: Box, line: number, most: number): void {
+function trace(
+  fill: FillRectangle,
+  places: readonly Point[],
+  box: Box,
+  line: number,
+  most: number,
+): void {
   places.slice(1).forEach((to, i) => {
     const from = places[i];
     const steps = Math.min(Math.ceil(Math.hypot(to.x - from.x, to.y - from.y) / line), most);
@@ -66,11 +77,11 @@ export function drawMarks(
   marks: readonly Mark[],
   trailOf: (mark: Mark) => readonly Point[] = () => [],
 ): void {
-  const dark = brush(data, layout, DARK);
+  const dark = rectangleFiller(data, layout, DARK);
   const bright = {
-    tracking: brush(data, layout, COLOURS.tracking),
-    uncertain: brush(data, layout, COLOURS.uncertain),
-    lost: brush(data, layout, COLOURS.lost),
+    tracking: rectangleFiller(data, layout, COLOURS.tracking),
+    uncertain: rectangleFiller(data, layout, COLOURS.uncertain),
+    lost: rectangleFiller(data, layout, COLOURS.lost),
   };
   const dot = Math.max(Math.round(Math.min(layout.width, layout.height) / 400), 1);
   const line = Math.max(dot, 2);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { open } from 'node:fs/promises';
 import { connect, createServer, type Socket } from 'node:net';
-import { withTemporaryFolder } from './temporary.js';
+import { withTemporaryFolder } from '../support/files.js';
 import { Wakeup } from './wakeup.js';
 
 /**
@@ -39,7 +39,7 @@ export class PixelPipe {
 
   /** Gives the pipe and its far end, which is to be handed to the child and then destroyed. */
   static open(): Promise<[PixelPipe, Socket]> {
-    return withTemporaryFolder(async (folder) => {
+    return withTemporaryFolder('VIDEO_FAILED', async (folder) => {
       // A socket's path is cut at 107 bytes. This one is short, however long the folder's is.
       const handle = await open(folder);
       const path = `/proc/self/fd/${handle.fd}/pixels`;

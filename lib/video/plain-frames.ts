@@ -1,4 +1,4 @@
-import { layOut } from '../runtime/layout.js';
+import { byteSizeOf } from '../runtime/layout.js';
 import type { FrameBuffer, FrameMaker, Layout } from './types.js';
 
 export type LooseFrame = Layout & FrameBuffer;
@@ -15,5 +15,5 @@ function frameOf(layout: Layout, data: Uint8Array): LooseFrame {
 
 /** Stands in for an engine, for a reader that has none or that copies each frame anyway. */
 export const plainFrames: FrameMaker<LooseFrame> = {
-  createFrame: (layout) => frameOf(layout, new Uint8Array(layOut(layout, 'ignore').size)),
+  createFrame: (layout) => frameOf(layout, new Uint8Array(byteSizeOf(layout))),
 };

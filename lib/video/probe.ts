@@ -1,4 +1,4 @@
-import { secondsOf } from './clock.js';
+import { secondsOf } from './time.js';
 import { startTool } from './tool.js';
 
 /** What a recording's header says of one of its video streams. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { validate } from '../support/validate.js';
-import { feedImages } from './feed-images.js';
-import { VideoFeeder } from './feed-video.js';
+import { readImages } from './read-images.js';
+import { StreamReader } from './read-stream.js';
 import { FrameQueue } from './frame-queue.js';
 import { identify } from './source.js';
 import { Span } from './span.js';
@@ -82,11 +82,11 @@ async function* frames<F extends FrameBuffer>(
   signal?.addEventListener('abort', stop);
   stopper.signal.addEventListener('abort', () => queue.end());
 
-  const feed = { queue, span, onState, signal: stopper.signal, storedPixels };
-  const feeding = (
+  const reading = { queue, span, onState, signal: stopper.signal, storedPixels };
+  const decoding = (
     source.kind === 'images'
-      ? feedImages(source.paths, feed, frameRate)
-      : new VideoFeeder(source, feed).run()
+      ? readImages(source.paths, reading, frameRate)
+      : new StreamReader(source, reading).run()
   ).then(stop, fail);
   try {
     for (;;) {
@@ -99,7 +99,7 @@ async function* frames<F extends FrameBuffer>(
   } finally {
     signal?.removeEventListener('abort', stop);
     stop();
-    await feeding;
+    await decoding;
     queue.close();
   }
 }

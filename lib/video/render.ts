@@ -2,10 +2,10 @@ import { stat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { toGray } from '../runtime/contrast.js';
 import { NO_CHROMA } from '../runtime/colour.js';
-import { layOut } from '../runtime/layout.js';
+import { byteSizeOf } from '../runtime/layout.js';
 import type { PlainFrame } from '../runtime/types.js';
 import { KestrelError } from '../support/errors.js';
-import { USUAL_FRAME_RATE } from './clock.js';
+import { USUAL_FRAME_RATE } from './time.js';
 import { Encoder } from './encoder.js';
 import { drawMarks, type Mark } from './overlay.js';
 import { filesOf, identify } from './source.js';
@@ -23,7 +23,7 @@ async function identityOf(path: string): Promise<string | undefined> {
 function layoutOf({ data, width, height, format, matrix, range }: PlainFrame): Layout {
   if (format === 'i420' || format === 'rgb' || format === 'rgba' || format === 'gray16') {
     const layout = { width, height, format, matrix, range } as const;
-    if (data.length === layOut(layout, 'ignore').size) return layout;
+    if (data.length === byteSizeOf(layout)) return layout;
   }
   throw new RangeError(
     'frame: expected i420, rgb, rgba or gray16 without padding, as readVideo gives',
@@ -90,6 +90,6 @@ export class Rendering {
   async #start(layout: Layout) {
     const { live, frameRate = USUAL_FRAME_RATE } = this.info;
     const encoder = await Encoder.open(this.path, layout, live ? 'arrival' : frameRate);
-    return { encoder, layout, canvas: new Uint8Array(layOut(layout, 'ignore').size) };
+    return { encoder, layout, canvas: new Uint8Array(byteSizeOf(layout)) };
   }
 }

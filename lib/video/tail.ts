@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
-import { USUAL_FRAME_RATE } from './clock.js';
-import type { Program } from './decoder.js';
+import { USUAL_FRAME_RATE } from './time.js';
+import type { DecoderTool } from './decoder.js';
 import { probeStreams } from './probe.js';
 import type { VideoSource } from './source.js';
 import { shownStream } from './streams.js';
@@ -29,7 +29,7 @@ async function endsInZeros(path: string): Promise<boolean> {
 /** Whether a recording that was decoded without complaint has lost its end, as after a power cut. */
 export async function lacksTail(
   { kind, address: path }: VideoSource,
-  { container = '', info }: Program,
+  { container = '', info }: DecoderTool,
   lastStamp: number,
   signal: AbortSignal,
 ): Promise<boolean> {

@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { brush } from '../../lib/video/brush.js';
+import { rectangleFiller } from '../../lib/video/fill.js';
 import { Rendering } from '../../lib/video/index.js';
 import { COLOURS, drawMarks } from '../../lib/video/overlay.js';
 import { ffmpeg, scratch } from '../support/files.js';
@@ -35,7 +35,7 @@ function blueFrame(description = {}) {
     format: 'rgb',
     ...description,
   });
-  brush(frame.data, frame, BLUE)(0, 0, frame.width, frame.height);
+  rectangleFiller(frame.data, frame, BLUE)(0, 0, frame.width, frame.height);
   return frame;
 }
 

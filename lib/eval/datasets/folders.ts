@@ -6,7 +6,7 @@ import { readRegions } from '../region.js';
 import { checkCount, readRows } from '../rows.js';
 import type { Footage, FrameSize, Sequence } from '../sequence.js';
 import { findFootage, VIDEO } from './clip.js';
-import { type Entry, frameRange, imagesIn, type Layout, readAnnotation } from './layout.js';
+import { type Entry, frameRange, imagesIn, type DatasetLayout, readAnnotation } from './layout.js';
 import { foldersLeftOut } from './left-out.js';
 
 const ANNOTATION = /^ground[ _-]?truth(?:_rect)?(?:\.(\d+))?\.txt$/i;
@@ -108,7 +108,7 @@ async function listed(entries: Entry[], list: string): Promise<Entry[]> {
 export async function findSequenceFolders(
   path: string,
   subset?: string,
-): Promise<Layout | undefined> {
+): Promise<DatasetLayout | undefined> {
   const split = subset ?? (existsSync(join(path, 'val', 'list.txt')) ? 'val' : undefined);
   const inSplit = split !== undefined && existsSync(join(path, split));
   const root = inSplit ? join(path, split) : path;

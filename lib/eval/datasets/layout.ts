@@ -13,7 +13,7 @@ export interface Entry {
 }
 
 /** What a folder turned out to hold. */
-export interface Layout {
+export interface DatasetLayout {
   entries: Entry[];
   protocol: Protocol;
   benchmark?: Sequence['benchmark'];

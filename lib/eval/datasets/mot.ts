@@ -6,7 +6,7 @@ import { describeFootage } from '../footage.js';
 import { hasArea } from '../region.js';
 import type { FrameSize, Sequence } from '../sequence.js';
 import { findFootage } from './clip.js';
-import type { FootageOptions, Layout } from './layout.js';
+import type { FootageOptions, DatasetLayout } from './layout.js';
 import { foldersLeftOut } from './left-out.js';
 import { type MotRow, PEDESTRIAN, readMotRows } from './mot-text.js';
 
@@ -102,7 +102,7 @@ export async function findMotTargets(
   path: string,
   subset: string | undefined,
   options: FootageOptions,
-): Promise<Layout | undefined> {
+): Promise<DatasetLayout | undefined> {
   const root = subset ? join(path, subset) : path;
   const clips = await findMotClips(root);
   if (clips.length === 0) return undefined;

@@ -9,7 +9,7 @@ import type { Sequence } from '../sequence.js';
 import { readAttributes } from './attributes.js';
 import { findSequenceFolders } from './folders.js';
 import { frameRateOf } from './frame-rate.js';
-import type { Layout } from './layout.js';
+import type { DatasetLayout } from './layout.js';
 import { findMotTargets } from './mot.js';
 import { select, type Selection } from './select.js';
 import { findAnnotationFolder } from './uav123.js';
@@ -59,7 +59,7 @@ const TELLTALES = {
   LaSOT: 'airplane-1',
 } as const;
 
-function benchmarkOf({ benchmark, entries }: Layout): Sequence['benchmark'] {
+function benchmarkOf({ benchmark, entries }: DatasetLayout): Sequence['benchmark'] {
   const has = (name: string) => entries.some((entry) => entry.name === name);
   const candidates = Object.keys(TELLTALES) as (keyof typeof TELLTALES)[];
   return benchmark ?? candidates.find((candidate) => has(TELLTALES[candidate]));

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { invalid, namesIn, readJson, readText } from '../files.js';
-import { frameRange, imagesIn, type Layout, readAnnotation } from './layout.js';
+import { frameRange, imagesIn, type DatasetLayout, readAnnotation } from './layout.js';
 
 const VARIANTS = ['UAV123', 'UAV123_10fps', 'UAV20L'];
 
@@ -51,7 +51,7 @@ async function annotationFolder(path: string, subset: string | undefined): Promi
 export async function findAnnotationFolder(
   path: string,
   subset?: string,
-): Promise<Layout | undefined> {
+): Promise<DatasetLayout | undefined> {
   const annotations = await annotationFolder(path, subset);
   const anno = [annotations, dirname(annotations)].find((folder) =>
     /^annos?$/.test(basename(folder)),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Box, centreOf, clamp } from '../../support/box.js';
 import { KestrelError } from '../../support/errors.js';
 import type { OnProgress } from '../../support/progress.js';
-import { withTemporaryFolder } from '../../video/temporary.js';
+import { withTemporaryFolder } from '../../support/files.js';
 import { startTool } from '../../video/tool.js';
 import type { Dataset } from '../datasets/open.js';
 import { footageIfAny, describeFootage } from '../footage.js';
@@ -94,7 +94,7 @@ async function cut(
       `${i}.jpg`,
     ];
   });
-  return withTemporaryFolder(async (cwd) => {
+  return withTemporaryFolder('VIDEO_FAILED', async (cwd) => {
     let complaint = '';
     const args = ['-nostdin', '-loglevel', 'error', ...inputs, ...outputs];
     const { ended } = await startTool('ffmpeg', args, { cwd }, (line) => (complaint ||= line));

@@ -7,7 +7,7 @@ import { KestrelError, messageOf } from '../../support/errors.js';
 import type { Patrol } from '../patrol.js';
 import { ACTIONS } from './actions.js';
 import { limitConnections } from './connections.js';
-import { Feed } from './feed.js';
+import { LiveView } from './live.js';
 import { loadPage, type Page } from './page.js';
 import { PICTURE_HEADER } from './protocol.js';
 
@@ -84,11 +84,11 @@ export async function serveConsole(
       case 'GET /':
         return replyWithPage(response, 200, page);
       case 'GET /state':
-        return reply(response, 200, feed.state);
+        return reply(response, 200, live.state);
       case 'GET /picture': {
         const gone = new AbortController();
         response.on('close', () => gone.abort());
-        const { jpeg, label } = await feed.next(Number(searchParams.get('has')), gone.signal);
+        const { jpeg, label } = await live.next(Number(searchParams.get('has')), gone.signal);
         response.setHeader(PICTURE_HEADER, JSON.stringify(label));
         return void response.setHeader('content-type', 'image/jpeg').end(jpeg);
       }
@@ -106,12 +106,12 @@ export async function serveConsole(
   await once(server.listen(port, host), 'listening').catch((error: unknown) => {
     throw new Error(`cannot serve the console: ${messageOf(error)}`, { cause: error });
   });
-  const feed = new Feed(patrol);
+  const live = new LiveView(patrol);
   const address = `${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   return {
     url: `http://${address}/?token=${encodeURIComponent(token)}`,
     close() {
-      feed.close();
+      live.close();
       return new Promise((resolve) => server.close(() => resolve()).closeAllConnections());
     },
   };

@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process';
 import { constants } from 'node:fs';
-import { access, copyFile, mkdir, mkdtemp, readdir, readFile, rm, symlink } from 'node:fs/promises';
+import { access, copyFile, mkdir, readdir, readFile, symlink } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { availableParallelism, tmpdir } from 'node:os';
+import { availableParallelism } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { KestrelError } from '../../support/errors.js';
-import { packageRoot, writeAtomically } from '../../support/files.js';
+import { packageRoot, withTemporaryFolder, writeAtomically } from '../../support/files.js';
 import { tensorRtAddonFile } from '../native.js';
 import { readBoard } from './board.js';
 import { findToolkit, nodeFault, tensorRtFault, type Toolkit, toolkitParts } from './toolkit.js';
@@ -17,7 +17,7 @@ const installed = join(packageRoot, tensorRtAddonFile);
 export async function compileAddon(): Promise<void> {
   const { cuda, tensorrt, compiler } = complete(await findToolkit());
   await checkWritable();
-  await inScratch(async (scratch) => {
+  await withTemporaryFolder('ENGINE_FAILED', async (scratch) => {
     await runScript('Compiling the TensorRT addon', 'cmake-js/bin/cmake-js', scratch, [
       'build',
       `--directory=${packageRoot}`,
@@ -35,7 +35,7 @@ export async function compileAddon(): Promise<void> {
 
 /** Writes the built addon into `folder` as a tarball for `unpackAddon`, and returns its path. */
 export function packAddon(folder: string): Promise<string> {
-  return inScratch(async (scratch) => {
+  return withTemporaryFolder('ENGINE_FAILED', async (scratch) => {
     await nodePreGyp('Packing the TensorRT addon', scratch, [
       'package',
       `--module_root=${packageRoot}`,
@@ -50,7 +50,7 @@ export function packAddon(folder: string): Promise<string> {
 /** Installs the addon that a board with the same JetPack packed into `folder`. */
 export async function unpackAddon(folder: string): Promise<void> {
   await checkWritable();
-  await inScratch(async (scratch) => {
+  await withTemporaryFolder('ENGINE_FAILED', async (scratch) => {
     // node-pre-gyp does not decode file URLs, so a folder with a space in its name needs a link.
     const mirror = join(scratch, 'mirror');
     await symlink(resolve(folder), mirror);
@@ -83,15 +83,6 @@ async function checkWritable(): Promise<void> {
         'Run `kestrel build --no-plans` as the user who installed the package.',
       { cause },
     );
-  }
-}
-
-async function inScratch<T>(job: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), 'kestrel-'));
-  try {
-    return await job(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
   }
 }
 

@@ -1,11 +1,11 @@
-import { type Box, centreOf, type Point } from '../../../../support/box.js';
+import { type Box, centreOf, type Extent, type Point } from '../../../../support/box.js';
 import { boxBetween, distance, distanceToBox } from './geometry.js';
 import { Gestures } from './gestures.js';
 import { drawMark, type Mark } from './marks.js';
-import { type Size, Viewport } from './viewport.js';
+import { Viewport } from './viewport.js';
 
 /** Its size and its marks are in the frame's pixels. The image may be smaller. */
-export interface Picture extends Size {
+export interface Picture extends Extent {
   image: ImageBitmap;
   marks: Mark[];
 }

@@ -1,13 +1,11 @@
-import { type Box, clamp, type Point } from '../../../../support/box.js';
-
-export type Size = Pick<Box, 'width' | 'height'>;
+import { type Box, clamp, type Extent, type Point } from '../../../../support/box.js';
 
 const MOST_ZOOM = 12;
 
 /** Maps a picture's pixels to the screen's, under zoom and pan. */
 export class Viewport {
-  screen: Size = { width: 1, height: 1 };
-  picture: Size = { width: 1, height: 1 };
+  screen: Extent = { width: 1, height: 1 };
+  picture: Extent = { width: 1, height: 1 };
   #zoom = 1;
   /** The place in the middle of the screen, in shares of the picture. */
   #centre: Point = { x: 0.5, y: 0.5 };

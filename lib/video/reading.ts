@@ -1,10 +1,10 @@
-import { Decoder, type Program } from './decoder.js';
+import { Decoder, type DecoderTool } from './decoder.js';
 import type { FrameQueue } from './frame-queue.js';
 import type { Span } from './span.js';
 import type { OnState } from './types.js';
 
 /** Where a source's frames and news go, and when to stop. */
-export interface Feed {
+export interface Reading {
   queue: FrameQueue;
   span: Span;
   onState: OnState;
@@ -14,7 +14,7 @@ export interface Feed {
 
 /** Runs a decoder for as long as `use` takes, or until the signal. No process is left behind. */
 export async function withDecoder<T>(
-  program: Program,
+  program: DecoderTool,
   { signal, cwd }: { signal: AbortSignal; cwd?: string },
   use: (decoder: Decoder) => Promise<T>,
 ): Promise<T> {

@@ -19,7 +19,7 @@ export function secondsOf(clock: string): number {
 }
 
 /** Turns a source's time stamps into seconds that only rise. Live frames with none are timed as they come. */
-export class Clock {
+export class FrameTimer {
   #start = 0;
   #last?: { time: number; stamp?: number; now: number };
 

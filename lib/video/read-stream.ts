@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KestrelError } from '../support/errors.js';
 import { Backlog, LARGEST_BACKLOG } from './backlog.js';
-import { Clock } from './clock.js';
-import type { Decoder, Picture, Program } from './decoder.js';
-import { type Feed, withDecoder } from './feed.js';
+import { FrameTimer } from './time.js';
+import type { Decoder, Picture, DecoderTool } from './decoder.js';
+import { type Reading, withDecoder } from './reading.js';
 import * as ffmpeg from './ffmpeg.js';
 import { Gstreamer } from './gstreamer.js';
 import { statesLength } from './http-length.js';
@@ -19,7 +19,7 @@ import { PATIENCE, Watchdog } from './watchdog.js';
 /** Milliseconds before each further attempt to reconnect. The last is repeated. */
 const RETRY_DELAYS = [100, 250, 500, 1000];
 
-type Prepare = (address: string, plan: ffmpeg.Plan) => Program | Promise<Program>;
+type Prepare = (address: string, plan: ffmpeg.Plan) => DecoderTool | Promise<DecoderTool>;
 
 const PROGRAMS: Record<VideoSource['kind'], Prepare> = {
   file: ffmpeg.decodeFile,
@@ -30,12 +30,12 @@ const PROGRAMS: Record<VideoSource['kind'], Prepare> = {
   gstreamer: (pipeline) => new Gstreamer(pipeline),
 };
 
-/** Feeds a recording to its end, or a live source for ever, through as many connections as needed. */
-export class VideoFeeder {
+/** Reads a recording to its end, or a live source for ever, through as many connections as needed. */
+export class StreamReader {
   readonly #plan: ffmpeg.Plan;
   #planned = false;
   #seek?: Seek;
-  #clock = new Clock();
+  #timer = new FrameTimer();
   #info?: VideoInfo;
   /** Of the next whole picture, in the whole source. */
   #index = 0;
@@ -49,14 +49,14 @@ export class VideoFeeder {
 
   constructor(
     private readonly source: VideoSource,
-    private readonly feed: Feed,
+    private readonly reading: Reading,
   ) {
-    this.#plan = { storedPixels: feed.storedPixels };
+    this.#plan = { storedPixels: reading.storedPixels };
   }
 
   async run(): Promise<void> {
     const { kind, address, name } = this.source;
-    const { signal, span, onState } = this.feed;
+    const { signal, span, onState } = this.reading;
     if (kind === 'file' && span.start > 0) await this.#makePlan();
     for (;;) {
       const program = await PROGRAMS[kind](address, this.#plan);
@@ -75,7 +75,7 @@ export class VideoFeeder {
       if (!failure && kind === 'gstreamer' && /\bnum-buffers\b/.test(address)) break;
 
       this.#interrupted = true;
-      this.#clock.interrupt();
+      this.#timer.interrupt();
       const reason = failure ?? program.complaint;
       onState({
         state: 'reconnecting',
@@ -88,14 +88,14 @@ export class VideoFeeder {
   }
 
   /** Most recordings have one video stream, and are spared the time that a probe takes. */
-  #needsPlan({ info, videoStreams = 1 }: Program): boolean {
+  #needsPlan({ info, videoStreams = 1 }: DecoderTool): boolean {
     const reopens = this.source.kind === 'file' || this.source.kind === 'url';
     return reopens && !this.#planned && !this.#info && !info.live && videoStreams > 1;
   }
 
   async #makePlan(): Promise<void> {
     const { kind, address } = this.source;
-    const { signal, span } = this.feed;
+    const { signal, span } = this.reading;
     const input = kind === 'file' ? `file:${address}` : address;
     const stream = shownStream(await probeStreams(input, signal));
     if (stream && kind === 'file') this.#seek = await planSeek(input, stream, span.start, signal);
@@ -105,7 +105,7 @@ export class VideoFeeder {
 
   /** Passes on one connection's frames. Gives the reason if it failed. */
   async #deliver(decoder: Decoder): Promise<string | undefined> {
-    const { queue, span } = this.feed;
+    const { queue, span } = this.reading;
     const { program } = decoder;
     const watchdog = new Watchdog(
       () => this.#stall(),
@@ -132,7 +132,7 @@ export class VideoFeeder {
         if (info.live && stamp !== undefined && backlog.isTooLong(stamp)) {
           return `the video fell ${LARGEST_BACKLOG} s behind; the machine or the link is too slow for it`;
         }
-        const time = this.#clock.timeOf(stamp, info);
+        const time = this.#timer.timeOf(stamp, info);
         if ((this.#spanOver = span.isOver(time))) return undefined;
         if (span.hasBegun(time)) {
           const index = info.live ? undefined : this.#index;
@@ -149,23 +149,26 @@ export class VideoFeeder {
     }
   }
 
-  async #open({ info, container }: Program, { layout, seconds = 0 }: Picture): Promise<VideoInfo> {
-    const { signal, span, onState } = this.feed;
+  async #open(
+    { info, container }: DecoderTool,
+    { layout, seconds = 0 }: Picture,
+  ): Promise<VideoInfo> {
+    const { signal, span, onState } = this.reading;
     const live = info.live && !(await statesLength(this.source.address, container, signal));
     this.#plan.size = layout;
     const place = this.#seek?.placeOf(seconds);
-    if (place) [this.#index, this.#clock] = [place.index, new Clock(place.time)];
+    if (place) [this.#index, this.#timer] = [place.index, new FrameTimer(place.time)];
     onState({ state: 'open', ...span.narrow({ ...info, live }) });
     return { ...info, live };
   }
 
   #stall(): void {
     this.#interrupted = true;
-    this.feed.onState({ state: 'stalled' });
+    this.reading.onState({ state: 'stalled' });
   }
 
-  #arrive({ damage }: Program, { seconds = NaN }: Picture): void {
-    const { onState } = this.feed;
+  #arrive({ damage }: DecoderTool, { seconds = NaN }: Picture): void {
+    const { onState } = this.reading;
     this.#index++;
     this.#lastStamp = seconds;
     this.#retries = 0;
@@ -179,7 +182,7 @@ export class VideoFeeder {
     }
   }
 
-  #unreadable({ complaint }: Program, failure?: string): Error {
+  #unreadable({ complaint }: DecoderTool, failure?: string): Error {
     const { kind, address, name } = this.source;
     if (this.#skipped) return cannotRead(name, `none of its ${this.#skipped} frames is a keyframe`);
     const reason = (failure ?? complaint ?? 'it holds no frames')
@@ -191,8 +194,8 @@ export class VideoFeeder {
     return cannotRead(name, unseekable ? advice : reason);
   }
 
-  async #checkWhole(program: Program, failure?: string): Promise<void> {
-    const { source, feed } = this;
+  async #checkWhole(program: DecoderTool, failure?: string): Promise<void> {
+    const { source, reading } = this;
     const { kind, name } = source;
     if (kind === 'pipe' && this.#index === 1 && (program.videoStreams ?? 1) > 1) {
       throw cannotRead(
@@ -203,7 +206,7 @@ export class VideoFeeder {
     const cut =
       failure ||
       program.truncated ||
-      (await lacksTail(source, program, this.#lastStamp, feed.signal));
+      (await lacksTail(source, program, this.#lastStamp, reading.signal));
     if (!cut) return;
     const cause = failure ? redact(failure, name) : 'it is cut short, or damaged at its end';
     const message = `${redact(name, name)} stopped after ${this.#index} frames: ${cause}`;

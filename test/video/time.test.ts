@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Backlog } from '../../lib/video/backlog.js';
-import { Clock } from '../../lib/video/clock.js';
+import { FrameTimer } from '../../lib/video/time.js';
 import { upTo } from './support.js';
 
 function liveTimes(stampOf, arrivalOf) {
-  const clock = new Clock();
-  return upTo(600).map((i) => clock.timeOf(stampOf(i), { live: true }, 50 + arrivalOf(i)));
+  const timer = new FrameTimer();
+  return upTo(600).map((i) => timer.timeOf(stampOf(i), { live: true }, 50 + arrivalOf(i)));
 }
 
 test("a live source's own stamps are kept through the network's jitter", () => {
@@ -28,8 +28,8 @@ test.each([5, 60])('stamps that claim 25 a second settle to the true %i', (rate)
 test('time rises whatever the stamps', () => {
   const stamps = fc.array(fc.option(fc.integer({ min: -1e6, max: 1e6 }), { nil: undefined }));
   const rises = fc.property(stamps, fc.boolean(), (all, live) => {
-    const clock = new Clock();
-    const times = all.map((stamp, i) => clock.timeOf(stamp, { live }, i >> 1));
+    const timer = new FrameTimer();
+    const times = all.map((stamp, i) => timer.timeOf(stamp, { live }, i >> 1));
     return times.every((time, i) => (i === 0 ? time === 0 : time > times[i - 1]));
   });
   fc.assert(rises, { seed: 1 });

@@ -4,7 +4,7 @@ import type { Layout } from './types.js';
 
 export type Colour = readonly [red: number, green: number, blue: number];
 
-export type Brush = (x: number, y: number, width: number, height: number) => void;
+export type FillRectangle = (x: number, y: number, width: number, height: number) => void;
 
 function determinant([[a, b, c], [d, e, f], [g, h, i]]: readonly (readonly number[])[]): number {
   return a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g);
@@ -19,7 +19,7 @@ function bytesFor(colour: Colour, rows: readonly (readonly number[])[]): number[
 }
 
 /** Fills rectangles of one colour, as far as they lie in the picture. */
-export function brush(data: Uint8Array, layout: Layout, colour: Colour): Brush {
+export function rectangleFiller(data: Uint8Array, layout: Layout, colour: Colour): FillRectangle {
   const { channels, colour: rows } = layOut(layout, 'ignore').native;
   const bytes = bytesFor(colour, rows);
   return (x, y, width, height) => {

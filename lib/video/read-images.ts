@@ -1,10 +1,10 @@
 import { stat, symlink } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import type { Decoder } from './decoder.js';
-import { type Feed, withDecoder } from './feed.js';
+import { type Reading, withDecoder } from './reading.js';
 import { decodeNumberedImages } from './ffmpeg.js';
 import { cannotRead } from './source.js';
-import { withTemporaryFolder } from './temporary.js';
+import { withTemporaryFolder } from '../support/files.js';
 import type { Layout } from './types.js';
 
 /** Images for one run of ffmpeg: few enough to link at once, enough to hide its start-up. */
@@ -26,19 +26,19 @@ function withBatch<T>(
   use: (decoder: Decoder) => Promise<T>,
 ): Promise<T> {
   const extension = extensionOf(batch[0]);
-  return withTemporaryFolder(async (cwd) => {
+  return withTemporaryFolder('VIDEO_FAILED', async (cwd) => {
     await Promise.all(batch.map((path, i) => symlink(path, join(cwd, `${i}${extension}`))));
     return withDecoder(await decodeNumberedImages(extension), { signal, cwd }, use);
   });
 }
 
 /** Gives exactly one frame for each image, or fails naming the image. */
-export async function feedImages(
+export async function readImages(
   all: readonly string[],
-  feed: Feed,
+  reading: Reading,
   frameRate?: number,
 ): Promise<void> {
-  const { queue, span, signal, onState } = feed;
+  const { queue, span, signal, onState } = reading;
   if (!frameRate && !span.isWhole) {
     throw new RangeError('images have no times, so a start or an end needs a frame rate');
   }

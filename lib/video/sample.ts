@@ -5,8 +5,8 @@ import { listImages } from './source.js';
 /** Of a source whose length is unknown, every frame in this many is taken. */
 const LIVE_SPACING = 5;
 
-/** At most `count` frames of a source, evenly spread. */
-export async function* spread(
+/** At most `count` frames of a source, evenly spaced. */
+export async function* sampleFrames(
   source: string,
   count: number,
   engine: Pick<Runtime, 'createFrame'>,

@@ -33,7 +33,7 @@ function extend(path: Path, [north, east]: readonly number[] = []): void {
  * What viewers are shown. They pull it, so a slow one only skips pictures. A frame is encoded once
  * for all of them, and not at all if none is waiting.
  */
-export class Feed {
+export class LiveView {
   readonly #news = new EventEmitter().setMaxListeners(0);
   readonly #events: PatrolEvent[] = [];
   readonly #paths = { drone: [] as Path, target: [] as Path };
