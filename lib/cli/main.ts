@@ -14,6 +14,7 @@ import * as patrol from './patrol.js';
 import { endProgress, say } from './progress.js';
 import * as score from './score.js';
 import * as track from './track.js';
+import * as watch from './watch.js';
 
 const FAILURE = 1;
 const WRONG_CALL = 2;
@@ -30,7 +31,7 @@ const program = new Command('kestrel')
   .configureOutput({ outputError: (text, write) => write(redact(text)) });
 
 // Commands import the library inside their actions, so that help and wrong calls answer at once.
-for (const command of [track, evaluate, score, model, build, doctor, patrol, demo]) {
+for (const command of [track, watch, evaluate, score, model, build, doctor, patrol, demo]) {
   command.register(program);
 }
 

@@ -47,6 +47,16 @@ export interface DetectOptions {
   minScore?: number;
 }
 
+export interface WatchOptions {
+  /** Default: `person` and `vehicle`. */
+  kinds?: readonly Kind[];
+}
+
+export interface WatchUpdateOptions {
+  /** Any detector's objects in this frame, with scores from 0 to 1, in place of the model's own. */
+  detections?: readonly { box: Box; score: number; kind?: Kind }[];
+}
+
 export const engineOptions = z.strictObject({
   model: z.string().min(1).optional(),
   backend: z.enum(['auto', 'tensorrt', 'cpu']).optional(),
@@ -74,26 +84,34 @@ export const boxSchema = pointSchema.extend({
   height: z.number().positive(),
 });
 
+const kindsSchema = z.array(z.enum(KINDS)).min(1);
+
 export const detectOptions = z.strictObject({
-  kinds: z
-    .array(z.enum(KINDS))
-    .min(1)
-    .default([...KINDS]),
+  kinds: kindsSchema.default([...KINDS]),
   region: boxSchema.optional(),
   minScore: z.number().min(0.02).max(1).default(SETTINGS.sureObject),
 }) satisfies z.ZodType<DetectOptions>;
 
 const MOST_DETECTIONS = 10_000;
+const detectionSchema = z.object({ box: boxSchema, score: z.number().min(0).max(1) });
 
 export const updateOptions = z.strictObject({
   cameraShift: z
     .object({ x: z.number().min(-1e6).max(1e6), y: z.number().min(-1e6).max(1e6) })
     .optional(),
+  detections: z.array(detectionSchema).max(MOST_DETECTIONS).optional(),
+}) satisfies z.ZodType<UpdateOptions>;
+
+export const watchOptions = z.strictObject({
+  kinds: kindsSchema.default(['person', 'vehicle']),
+}) satisfies z.ZodType<WatchOptions>;
+
+export const watchUpdateOptions = z.strictObject({
   detections: z
-    .array(z.object({ box: boxSchema, score: z.number().min(0).max(1) }))
+    .array(detectionSchema.extend({ kind: z.enum(KINDS).optional() }))
     .max(MOST_DETECTIONS)
     .optional(),
-}) satisfies z.ZodType<UpdateOptions>;
+}) satisfies z.ZodType<WatchUpdateOptions>;
 
 export function checkBox(value: unknown, frame: Extent): Box {
   const box = validate('box', boxSchema, value);

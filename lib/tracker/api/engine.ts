@@ -16,14 +16,19 @@ import {
   detectOptions,
   engineOptions,
   trackOptions,
+  watchOptions,
   type DetectOptions,
   type EngineOptions,
   type TrackOptions,
+  type WatchOptions,
 } from './arguments.js';
 import { detect, type DetectedObject } from '../observe/tiles.js';
 import { decodeSnapshot } from './snapshot.js';
 import { Target } from '../target.js';
+import { Observer } from '../watch/observer.js';
+import { Watch } from '../watch/watch.js';
 import { Tracker } from './tracker.js';
+import { Watcher } from './watcher.js';
 
 export interface EngineInfo {
   backend: BackendName;
@@ -45,6 +50,7 @@ export class Engine {
   readonly #turn = pLimit(1);
   /** The open trackers, and those that are still starting. */
   readonly #trackers = new Set<Promise<Tracker>>();
+  readonly #watchers = new Set<Watcher>();
   readonly #detecting = new Set<Promise<unknown>>();
   #closing?: Promise<void>;
 
@@ -99,15 +105,29 @@ export class Engine {
     return call.finally(() => this.#detecting.delete(call));
   }
 
+  /** Starts to follow every object in view. Trackers go on between its crops. */
+  async watch(options: WatchOptions = {}): Promise<Watcher> {
+    this.#checkOpen();
+    const { kinds } = validate('options', watchOptions, options);
+    const network = this.#network;
+    const watch = new Watch(new Observer(network, this.#turn), network.likelihood, kinds);
+    const watcher: Watcher = new Watcher(network.runtime, watch, () => {
+      this.#watchers.delete(watcher);
+    });
+    this.#watchers.add(watcher);
+    return watcher;
+  }
+
   /** Continues from `tracker.snapshot()`, which any process and any model may have taken. */
   restore(snapshot: Uint8Array): Promise<Tracker> {
     return this.#add((target) => target.restore(decodeSnapshot(snapshot, this.#network)));
   }
 
-  /** Waits for the calls in flight, then closes every tracker and frame. Safe to call twice. */
+  /** Waits for the calls in flight, then closes every tracker, watcher and frame. Safe to call twice. */
   close(): Promise<void> {
     this.#closing ??= Promise.allSettled([
       ...this.#detecting,
+      ...[...this.#watchers].map((watcher) => watcher.close()),
       ...[...this.#trackers].map(async (tracker) => (await tracker).close()),
     ]).then(() => this.#network.runtime.close());
     return this.#closing;

@@ -1,8 +1,8 @@
 import type { FrameInput, Runtime } from '../../runtime/index.js';
 import type { Box } from '../../support/box.js';
-import { KestrelError } from '../../support/errors.js';
 import { validate } from '../../support/validate.js';
 import { checkBox, updateOptions, type UpdateOptions } from './arguments.js';
+import { Calls } from './calls.js';
 import type { TrackResult } from '../result.js';
 import type { Target } from '../target.js';
 
@@ -11,8 +11,7 @@ export class Tracker {
   readonly #runtime: Runtime;
   readonly #target: Target;
   readonly #onClosed: () => void;
-  #call?: Promise<unknown>;
-  #closing?: Promise<void>;
+  readonly #calls = new Calls('tracker');
 
   /** @internal */
   constructor(runtime: Runtime, target: Target, onClosed: () => void) {
@@ -28,7 +27,7 @@ export class Tracker {
 
   /** Finds the target in the next frame. */
   update(frame: FrameInput, options: UpdateOptions = {}): Promise<TrackResult> {
-    return this.#alone(() =>
+    return this.#calls.alone(() =>
       this.#runtime.holding(frame, (held) =>
         this.#target.update(held, validate('options', updateOptions, options)),
       ),
@@ -37,37 +36,22 @@ export class Tracker {
 
   /** Says where the target really is, as a detector or an operator saw it. Keeps what was learned. */
   correct(frame: FrameInput, box: Box): Promise<TrackResult> {
-    return this.#alone(() =>
+    return this.#calls.alone(() =>
       this.#runtime.holding(frame, (held) => this.#target.correct(held, checkBox(box, held))),
     );
   }
 
   /** All that the tracker knows, as bytes from which `engine.restore` continues. */
   snapshot(): Promise<Uint8Array> {
-    return this.#alone(() => this.#target.snapshot());
+    return this.#calls.alone(() => this.#target.snapshot());
   }
 
   /** Waits for the call in flight, then frees the tracker's memory. Safe to call twice. */
   close(): Promise<void> {
-    return (this.#closing ??= Promise.allSettled([this.#call])
-      .then(() => this.#target.close())
-      .finally(this.#onClosed));
+    return this.#calls.close(() => this.#target.close().finally(this.#onClosed));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
-  }
-
-  async #alone<T>(job: () => Promise<T>): Promise<T> {
-    if (this.#closing) throw new KestrelError('CLOSED', 'the tracker is closed');
-    if (this.#call)
-      throw new KestrelError('BUSY', 'the tracker is busy: await each call before the next');
-    const call = job();
-    this.#call = call;
-    try {
-      return await call;
-    } finally {
-      this.#call = undefined;
-    }
   }
 }

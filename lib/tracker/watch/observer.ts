@@ -1,0 +1,141 @@
+import type { LimitFunction } from 'p-limit';
+import { DENSE_STRIDE, DESCRIBED, type Network } from '../../model/index.js';
+import type { HeldFrame, RuntimeCommand, Tensor } from '../../runtime/index.js';
+import { centreOf, clipped, type Box } from '../../support/box.js';
+import type { Descriptor, Observation } from '../associate/observation.js';
+import { boxHeadOf, NO_VECTOR, type BoxHead } from '../observe/box-head.js';
+import { THUMBNAIL_SIDE, thumbnailOf, type Thumbnail } from '../observe/camera.js';
+import { mergeVotes, votesOf, type Detection } from '../observe/detections.js';
+import { Patch } from '../observe/patch.js';
+import { detect } from '../observe/tiles.js';
+import type { View } from './plan.js';
+import { WATCH } from './settings.js';
+
+/** Pixels of a crop within which a box touches its square's edge. */
+const RIM = 2;
+
+export function observationOf(
+  { box, score, kind }: Detection,
+  { signature, texture }: Descriptor = { signature: NO_VECTOR, texture: NO_VECTOR },
+): Observation {
+  return { box, kind, objectness: score, score: 0, quality: 0, signature, texture };
+}
+
+/** For each square of a view, the map between the frame and the whole crop. */
+function patchesOf({ side, squares }: View, cropSide: number): Patch[] {
+  return squares.map((square, i) => {
+    const scale = square.width / side;
+    const x = square.x + scale * (cropSide / 2 - (i % 2) * side);
+    const y = square.y + scale * (cropSide / 2 - (i >> 1) * side);
+    return new Patch({ x, y }, scale, cropSide);
+  });
+}
+
+/** All that a watcher asks of the network. Boxes are in the frame's pixels. */
+export class Observer {
+  readonly cropSide: number;
+  readonly #head: BoxHead;
+  readonly #scratch: Tensor;
+
+  /** `turn` runs a job while nothing else uses the network's shared tensors. */
+  constructor(
+    private readonly network: Network,
+    private readonly turn: LimitFunction,
+  ) {
+    this.cropSide = network.config.tracker.patchSize;
+    this.#head = boxHeadOf(network);
+    this.#scratch = network.runtime.createTensor(3 * THUMBNAIL_SIDE ** 2);
+  }
+
+  get describes(): boolean {
+    return 'signatures' in this.network.tensors;
+  }
+
+  async thumbnail(frame: HeldFrame): Promise<Thumbnail> {
+    const [side, to] = [THUMBNAIL_SIDE, this.#scratch];
+    const affine = [frame.width / side, 0, 0, 0, frame.height / side, 0] as const;
+    const [pixels] = await this.network.runtime.submit([
+      { op: 'crop', frame, to, side, affine },
+      { op: 'read', from: to },
+    ]);
+    return thumbnailOf(frame, pixels);
+  }
+
+  /** Places that may hold an object. */
+  propose(frame: HeldFrame, region: Box): Promise<Detection[]> {
+    const kinds = ['person', 'vehicle', 'other'] as const;
+    return detect(this.network, frame, { kinds: [...kinds], region, minScore: WATCH.startScore });
+  }
+
+  /** The objects that are whole in a view, for each of its squares. */
+  detect(frame: HeldFrame, view: View): Promise<Observation[][]> {
+    const { runtime, run, tensors } = this.network;
+    const patches = patchesOf(view, this.cropSide);
+    return this.turn(async () => {
+      const [kinds, sides] = await runtime.submit([
+        ...this.#draw(frame, view),
+        run.features,
+        { op: 'read', from: tensors.kinds },
+        { op: 'read', from: tensors.sides },
+      ]);
+      const detections = mergeVotes(votesOf(kinds, sides, DENSE_STRIDE, WATCH.leastScore));
+      const whole = detections.flatMap((own) => {
+        const { x, y } = centreOf(own.box);
+        const cell = Math.floor(x / view.side) + 2 * Math.floor(y / view.side);
+        const square = view.squares[cell] as Box | undefined;
+        if (!square) return [];
+        const box = patches[cell].boxInFrame(own.box);
+        const shown = clipped(box, frame);
+        const rim = RIM * patches[cell].scale;
+        const cut = (['x', 'y'] as const).some((axis) => {
+          const side = axis === 'x' ? 'width' : 'height';
+          const [start, end] = [square[axis], square[axis] + square[side]];
+          return (
+            (start > 1e-6 && shown[axis] < start + rim) ||
+            (end < frame[side] - 1e-6 && shown[axis] + shown[side] > end - rim)
+          );
+        });
+        return cut || shown.width * shown.height === 0 ? [] : [{ own, cell, box }];
+      });
+      const looks = await this.#describe(whole.map(({ own }) => own.box));
+      const found = view.squares.map((): Observation[] => []);
+      whole.forEach(({ own, cell, box }, i) => {
+        found[cell].push(observationOf({ ...own, box }, looks[i]));
+      });
+      return found;
+    });
+  }
+
+  /** The descriptors of some boxes in each of a view's squares. */
+  describe(frame: HeldFrame, view: View, boxes: Box[][]): Promise<Descriptor[]> {
+    const { runtime, run } = this.network;
+    const patches = patchesOf(view, this.cropSide);
+    return this.turn(async () => {
+      await runtime.submit([...this.#draw(frame, view), run.features]);
+      return this.#describe(
+        boxes.flatMap((own, i) => own.map((box) => patches[i].boxInPatch(box))),
+      );
+    });
+  }
+
+  close(): void {
+    this.#scratch.close();
+  }
+
+  async #describe(boxes: Box[]): Promise<Descriptor[]> {
+    const batches = Array.from({ length: Math.ceil(boxes.length / DESCRIBED) }, (_, i) =>
+      this.#head.describe(boxes.slice(i * DESCRIBED, (i + 1) * DESCRIBED)),
+    );
+    return (await Promise.all(batches)).flat();
+  }
+
+  /** The commands that put a view into the network's input. A mosaic's spare cells repeat the first. */
+  #draw(frame: HeldFrame, { side, squares }: View): RuntimeCommand[] {
+    return Array.from({ length: (this.cropSide / side) ** 2 }, (_, i) => {
+      const { x, y, width } = squares[i] ?? squares[0];
+      const affine = [width / side, 0, x, 0, width / side, y] as const;
+      const into = { side: this.cropSide, x: (i % 2) * side, y: (i >> 1) * side };
+      return { op: 'crop', frame, to: this.network.tensors.patch, side, affine, into };
+    });
+  }
+}
