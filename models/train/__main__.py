@@ -7,13 +7,10 @@ from pathlib import Path
 
 import torch
 
-from .detector.loop import train_detector
 from .feed import Feed
 from .loop import Trainer
-from .recipe import Extension, load_recipe
+from .recipe import RECIPES, load_recipe
 from .team import PRECISIONS, join_team
-
-RECIPES = Path(__file__).parent / "recipes"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -24,6 +21,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--recipe", default="default", help=f"a JSON file, or one of {names}")
     add("--set", action="append", default=[], metavar="NAME=JSON", help="change the recipe")
     add("--start", type=Path, metavar="MODEL", help="a model file to begin from")
+    add("--teacher", type=Path, metavar="MODEL", help="a model file to distil")
+    add("--preload", action="store_true", help="keep every picture decoded in memory")
     add("--without", action="append", default=[], metavar="SOURCE", help="leave a source out")
     add("--precision", choices=PRECISIONS, help="mixed, where that is fast, unless given")
     add("--workers", type=int, default=1, help="processes that make examples")
@@ -38,14 +37,11 @@ def main(args: argparse.Namespace) -> None:
     with join_team() as team:
         logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
         logging.getLogger(__package__).setLevel(logging.INFO if team.leads else logging.WARNING)
-        if isinstance(recipe, Extension):
-            if not args.start or team.size > 1:
-                raise ValueError("a detector is trained by one process, on the model in --start")
-            where = (args.data, args.without, args.start, args.out)
-            return train_detector(recipe.detector, *where, args.workers)
         dtype = PRECISIONS.get(args.precision) or team.precision(not recipe.tunes_backbone)
         feed = Feed(args.data, args.without, recipe, team, args.workers)
-        Trainer(recipe, team, dtype, args.out).train(feed, args.start)
+        if args.preload:
+            feed.preload()
+        Trainer(recipe, team, dtype, args.out, args.teacher).train(feed, args.start)
 
 
 if __name__ == "__main__":

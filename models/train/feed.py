@@ -2,36 +2,50 @@
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from torch.utils.data import DataLoader
 
-from .data.batches import Batch, Batches, Examples, join
+from .data.batches import Batch, Batches, Examples, View, join
 from .data.clips import draw_clips
+from .data.crops import Crop, draw_crops
+from .data.formats import read_sources
+from .data.labels import Source
+from .data.pictures import preload
+from .data.scenes import Scenes
 from .data.stills import Stills
 from .data.videos import Videos
 from .data.views import draw_stills
 from .network.backbone import Backbone
-from .recipe import Recipe
+from .recipe import Footage, Recipe
 from .team import Team
 
 REPLAY_DEPTH = 100
-HELD_OUT_BATCHES = 30
+HELD_OUT_PICTURES = 1000
 
 
-def open_batches(
-    root: Path, without: list[str], recipe: Recipe, groups: int, held_out: bool
+def of_footage(videos: Videos, footage: Footage, recipe: Recipe, groups: int) -> Batches | None:
+    def draw(random: np.random.Generator) -> tuple[list[View], list[Crop]]:
+        return draw_clips(videos, recipe.views, footage.gap, groups, random), []
+
+    return Batches(draw, recipe.views.count, recipe.schedule.seed) if videos.all else None
+
+
+def of_pictures(
+    sources: list[Source], held_out: bool, recipe: Recipe, groups: int
 ) -> Batches | None:
-    source: Stills | Videos
-    if recipe.footage:
-        source = Videos(root, without, recipe.footage.odds, held_out)
-        draw = partial(draw_clips, source, recipe.views, recipe.footage.gap)
-    else:
-        source = Stills(root, without, held_out)
-        draw = partial(draw_stills, source, recipe.views)
-    return Batches(draw, groups, recipe.schedule.seed) if source.all else None
+    views, detection = recipe.views, recipe.detection
+    stills = Stills(sources if groups else [], views.odds, held_out)
+    odds = (detection.odds, detection.tile_odds) if detection else ()
+    scenes = [Scenes(sources, detection, own, held_out) for own in odds if detection]
+
+    def draw(random: np.random.Generator) -> tuple[list[View], list[Crop]]:
+        crops = draw_crops(scenes[0], scenes[1], detection, views.side, random) if detection else []
+        return draw_stills(stills, views, groups, random), crops
+
+    usable = (stills.all or not groups) and all(own.all for own in scenes)
+    return Batches(draw, views.count, recipe.schedule.seed) if usable else None
 
 
 class Feed:
@@ -42,20 +56,35 @@ class Feed:
         self, root: Path, without: list[str], recipe: Recipe, team: Team, workers: int
     ) -> None:
         self.schedule, self.team, self.workers = recipe.schedule, team, workers
-        self.groups = team.share(recipe.schedule.groups)
-        data = open_batches(root, without, recipe, self.groups, held_out=False)
+        self.groups = groups = team.share(recipe.schedule.groups) if recipe.schedule.groups else 0
+        footage = recipe.footage
+        self.sources = [] if footage else read_sources(root, without)
+        data, checks = (
+            of_footage(Videos(root, without, footage.odds, held_out), footage, recipe, groups)
+            if footage
+            else of_pictures(self.sources, held_out, recipe, groups)
+            for held_out in (False, True)
+        )
         if data is None:
             raise ValueError(f"{root} holds no object that can be trained on")
-        self.data = data
-        self.checks = open_batches(root, without, recipe, self.groups, True) if team.leads else None
+        self.data, self.checks = data, checks if team.leads else None
+
+    def preload(self) -> None:
+        preload(one.picture for source in self.sources for one in source.pictures)
 
     def prepare(self, examples: Examples) -> Batch | Examples:
-        pixels, *labels = examples.to(self.team.device)
-        return Batch(self.frozen(pixels), *labels) if self.frozen else Examples(pixels, *labels)
+        pixels, truth = examples.to(self.team.device)
+        return Batch(self.frozen(pixels), truth) if self.frozen else Examples(pixels, truth)
+
+    def first(self, batches: Batches, pictures: int, most: int) -> list[Examples]:
+        """The first batches: as many as hold that many pictures, but no more than `most`."""
+        found = [batches[0]]
+        found += [batches[i] for i in range(1, min(-(-pictures // len(found[0].pixels)), most))]
+        return found
 
     def held_out(self) -> list[Batch | Examples]:
-        checks = self.checks
-        return [self.prepare(checks[index]) for index in range(HELD_OUT_BATCHES)] if checks else []
+        found = self.first(self.checks, HELD_OUT_PICTURES, 30) if self.checks else []
+        return [self.prepare(examples) for examples in found]
 
     def batches(self, steps: range) -> Iterator[Batch | Examples]:
         team, schedule = self.team, self.schedule
@@ -70,7 +99,7 @@ class Feed:
             pin_memory=not on_cpu,
         )
         replay: deque[Batch] = deque(maxlen=REPLAY_DEPTH)
-        count = schedule.replayed // schedule.groups
+        count = schedule.replayed // max(schedule.groups, 1)
         for step, loaded in zip(steps, loader, strict=True):
             new = loaded if on_cpu else self.prepare(loaded)
             if count and isinstance(new, Batch):

@@ -11,10 +11,29 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from .network.detector import Detectors
 from .network.model import Model
+from .recipe import Widths
 
 FORMAT_VERSION = 2
 BACKBONE = "feature_extractor."
+DETECTORS = ("detector.", "proposer.", "small.")
+LAYERS = {
+    "stem": ["feature_extractor.conv1"],
+    "layer1": ["feature_extractor.layer1.0.conv1"],
+    "layer2": ["feature_extractor.layer2.0.conv1"],
+    "layer3": ["feature_extractor.layer3.0.conv1"],
+    "shallow": ["pyramid.shallow.stem.0"],
+    "fine": ["pyramid.lateral2", "pyramid.lateral2.0"],
+    "coarse": ["pyramid.lateral3.0"],
+    "classifier": ["classifier.filter_initializer.filter_conv"],
+    "iou": ["bb_regressor.conv3_1t.0"],
+    "iou_hidden": ["bb_regressor.fc3_rt.linear"],
+    "detector": ["detector.descend.0"],
+    "detector_coarse": ["detector.lateral3.0"],
+    "texture": ["detector.texture"],
+}
+"""The layers whose outputs have each of the widths."""
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -27,24 +46,19 @@ def read_header(path: Path) -> dict[str, Any]:
 
 
 def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """A model file's configuration and tensors, less any detector's."""
-    config, tensors = read_header(path)["config"], load_file(path)
-    return config, {k: v for k, v in tensors.items() if not k.startswith("detector.")}
+    """A model file's configuration and tensors."""
+    return read_header(path)["config"], {k: v.float() for k, v in load_file(path).items()}
 
 
-def write_file(tensors: dict[str, Tensor], header: dict[str, Any], path: Path) -> None:
-    partial = path.with_suffix(".partial")
-    save_file(tensors, partial, {"kestrel": json.dumps(header)})
-    partial.replace(path)
-
-
-def extend_model(start: Path, detector: dict[str, Tensor], path: Path) -> None:
-    """Write `start` with a detector. Its snapshots stay valid, and its INT8 scales do not."""
-    header = {k: v for k, v in read_header(start).items() if k != "ranges"}
-    fingerprint = hashlib.sha256(start.read_bytes()).hexdigest()[:16]
-    header["format"] = FORMAT_VERSION
-    header["ancestors"] = [*header.get("ancestors", []), fingerprint]
-    write_file(read_model(start)[1] | detector, header, path)
+def widths_of(tensors: dict[str, Tensor]) -> Widths:
+    kernels = {
+        width: tensors[f"{name}.weight"]
+        for width, names in LAYERS.items()
+        for name in names
+        if f"{name}.weight" in tensors
+    }
+    side = {"stem_side": kernels["stem"].shape[2]} if "stem" in kernels else {}
+    return Widths(**{width: len(kernel) for width, kernel in kernels.items()}, **side)
 
 
 def save_checkpoint(state: dict[str, Any], path: Path) -> None:
@@ -62,17 +76,57 @@ def named_source(model: Model) -> dict[str, str] | None:
     return None if trained else model.config["backbone"].get("source")
 
 
-def write_model(model: Model, path: Path) -> None:
+def inheritance(path: Path | None, same_backbone: bool, same_tracker: bool) -> dict[str, Any]:
+    """What a new model keeps of an earlier one, beside the weights that it trains."""
+    if path is None:
+        return {}
+    header, tensors = read_header(path), read_model(path)[1]
+    kept = DETECTORS if same_backbone else "proposer."
+    fingerprint = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return {
+        "tensors": {name: value for name, value in tensors.items() if name.startswith(kept)},
+        "likelihood": header["config"].get("likelihood"),
+        "ancestors": [*header.get("ancestors", []), fingerprint] if same_tracker else None,
+    }
+
+
+def write_model(
+    model: Model,
+    path: Path,
+    detectors: Detectors | None = None,
+    form: str | None = None,
+    inherited: dict[str, Any] | None = None,
+) -> None:
     """A public backbone is named in the file, and any other is copied into it."""
-    source = named_source(model)
+    source, inherited = named_source(model), inherited or {}
     tensors = {
-        name: value.detach().cpu().contiguous()
-        for name, value in model.state_dict().items()
-        if value.is_floating_point() and not (source and name.startswith(BACKBONE))
+        k: v for k, v in model.state_dict().items() if not (source and k.startswith(BACKBONE))
+    }
+    earlier = inherited.get("tensors", {})
+    if detectors:
+        own = detectors.state_dict()
+        tensors |= {name: own[path] for name, path in detectors.names(form).items()}
+        earlier = {k: v for k, v in earlier.items() if k.startswith("proposer.") and not form}
+    stored = {
+        k: v.cpu().contiguous() for k, v in (earlier | tensors).items() if v.is_floating_point()
     }
     backbone = {k: v for k, v in model.config["backbone"].items() if source or k != "source"}
-    header = {"format": FORMAT_VERSION, "config": model.config | {"backbone": backbone}}
-    write_file(tensors, header, path)
+    config = model.config | {"backbone": backbone}
+    header = {"format": FORMAT_VERSION, "config": config}
+    for part, name in ((config, "likelihood"), (header, "ancestors")):
+        if inherited.get(name):
+            part[name] = inherited[name]
+    partial = path.with_suffix(".partial")
+    save_file(stored, partial, {"kestrel": json.dumps(header)})
+    partial.replace(path)
+
+
+def load_fitting(module: torch.nn.Module, tensors: dict[str, Tensor], path: Path) -> None:
+    own = module.state_dict()
+    for name, value in tensors.items():
+        if name not in own or own[name].shape != value.shape:
+            raise ValueError(f"{path} does not fit the recipe's network, at {name}")
+    module.load_state_dict(tensors, strict=False)
 
 
 def load_start(model: Model, path: Path | None) -> None:
@@ -86,8 +140,21 @@ def load_start(model: Model, path: Path | None) -> None:
         raise ValueError(f"{path} has another backbone: add --set model.backbone.source=null")
     if config["optimizer"] != model.config["optimizer"]:
         raise ValueError(f"{path} has another optimizer than the recipe: {config['optimizer']}")
-    own = model.state_dict()
-    for name, value in tensors.items():
-        if name not in own or own[name].shape != value.shape:
-            raise ValueError(f"{path} does not fit the recipe's network, at {name}")
-    model.load_state_dict(tensors, strict=False)
+    load_fitting(model, {k: v for k, v in tensors.items() if not k.startswith(DETECTORS)}, path)
+
+
+def load_detectors(detectors: Detectors, path: Path | None) -> bool:
+    """Whether the model to start from has a detector."""
+    tensors = read_model(path)[1] if path else {}
+    names = detectors.names(next(iter(detectors.forms), None))
+    found = {own: tensors[name] for name, own in names.items() if name in tensors}
+    if path:
+        load_fitting(detectors, found, path)
+    return "detector.texture.weight" in found
+
+
+def load_teacher(path: Path) -> tuple[Model, Widths]:
+    config, tensors = read_model(path)
+    model = Model(config, widths := widths_of(tensors)).requires_grad_(False)
+    load_start(model, path)
+    return model, widths

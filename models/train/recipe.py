@@ -5,19 +5,32 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .detector.recipe import DetectorRecipe
+RECIPES = Path(__file__).parent / "recipes"
+KINDS = ("person", "vehicle", "other")
+FORMS = ("proposer", "fused", "plain")
+USUAL_ODDS = 10
+"""How often a source is drawn from, unless the recipe gives its odds."""
 
 
 @dataclass(frozen=True)
 class Widths:
     """Channel counts. The model file does not repeat them: its weights' shapes say."""
 
+    stem: int = 64
+    stem_side: int = 7
+    layer1: int = 64
+    layer2: int = 128
+    layer3: int = 256
+    """Of the backbone's stages, before a bottleneck block's expansion."""
     shallow: int = 64
     fine: int = 512
     coarse: int = 128
     classifier: int = 512
     iou: int = 256
     iou_hidden: int = 256
+    detector: int = 64
+    detector_coarse: int = 96
+    texture: int = 128
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,37 @@ class Views:
     count: int
     learned: int = 1
     """The filter is learned on this many of the views and tested on the others."""
+    odds: dict[str, float] = field(default_factory=dict)
+    """How often each source is drawn from, by its folder's name."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A step trains the detector on `crops` like a tracker's and on `tiles` of whole pictures."""
+
+    crops: int
+    tiles: int
+    target: float = 44
+    """The size in pixels at which a crop shows its target. Its side is that of the views."""
+    mosaics: float = 0.2
+    """The share of both that are four smaller ones."""
+    forms: tuple[str, ...] = ()
+    """The heads for small objects to train. The first goes into the model, and others beside it."""
+    odds: dict[str, float] = field(default_factory=dict)
+    tile_odds: dict[str, float] = field(default_factory=dict)
+    people: tuple[str, ...] = ("person", "pedestrian", "people")
+    vehicles: tuple[str, ...] = ("car", "van", "truck", "bus", "minibus", "vehicle", "othervehicle")
+    """Category names, in lower case. Any other is of the kind `other`."""
+
+    def __post_init__(self) -> None:
+        if min(self.crops, self.tiles) < 1:
+            raise ValueError("detection.crops and tiles must be at least 1")
+        if set(self.forms) - set(FORMS):
+            raise ValueError(f"detection.forms may hold {', '.join(FORMS)}")
+
+    def kind_of(self, category: str) -> int:
+        name = category.lower()
+        return 0 if name in self.people else 1 if name in self.vehicles else 2
 
 
 @dataclass(frozen=True)
@@ -62,7 +106,10 @@ class Objective:
 
 @dataclass(frozen=True)
 class Schedule:
-    """A step trains on `groups` new objects and `replayed` ones whose backbone maps were kept."""
+    """A step trains on `groups` new objects and `replayed` ones whose backbone maps were kept.
+
+    With no groups, the tracker's weights stay as they are.
+    """
 
     steps: int
     groups: int
@@ -84,15 +131,22 @@ class Schedule:
     """Epochs after which the rate falls to a fifth. Without it, the rate follows a trapezium."""
     weight_decay: float = 0.05
     clip: float | None = 5
+    muon: float = 0
+    """Unless 0, Muon trains the convolutions before batch norms, at this multiple of the rate."""
+    minutes: float | None = None
+    """Ends the run, and its fall of the rate, after this long if its steps take longer."""
 
     def share_of(self, name: str) -> float:
         return next((share for module, share in self.shares.items() if name.startswith(module)), 1)
 
-    def rate_at(self, step: int) -> float:
+    def progress(self, step: int, seconds: float) -> float:
+        return max(step / self.steps, seconds / 60 / self.minutes if self.minutes else 0)
+
+    def rate_at(self, step: int, seconds: float = 0) -> float:
         if self.drop_every:
             return self.rate * 0.2 ** (step // (self.epoch * self.drop_every))
-        # Warm up over 100 steps, hold, then fall to zero over the second half.
-        return self.rate * min((step + 1) / 100, 1, 2 * (1 - step / self.steps))
+        # Warm up over 100 steps, hold, then fall to zero over the last 60%.
+        return self.rate * min((step + 1) / 100, 1, (1 - self.progress(step, seconds)) / 0.6)
 
 
 @dataclass(frozen=True)
@@ -103,38 +157,48 @@ class Recipe:
     schedule: Schedule
     objective: Objective = field(default_factory=Objective)
     footage: Footage | None = None
+    detection: Detection | None = None
 
     def __post_init__(self) -> None:
-        if self.tunes_backbone and self.schedule.replayed:
-            raise ValueError("schedule.replayed must be 0 when the backbone is trained")
+        if (self.tunes_backbone or self.detection) and self.schedule.replayed:
+            raise ValueError("schedule.replayed must be 0 when the backbone or detector is trained")
+        if self.footage and self.detection:
+            raise ValueError("footage boxes one object a frame, from which no detector can learn")
         if not 0 < self.views.learned < self.views.count:
             raise ValueError("views.learned must be at least 1 and less than views.count")
         if self.views.side % 16:
             raise ValueError("views.side must be a multiple of 16")
-        if min(self.schedule.steps, self.schedule.groups, self.schedule.epoch) < 1:
-            raise ValueError("schedule.steps, groups and epoch must be at least 1")
+        if min(self.schedule.steps, self.schedule.epoch) < 1:
+            raise ValueError("schedule.steps and epoch must be at least 1")
+        if self.schedule.groups < 1 and (self.tunes_backbone or not self.detection):
+            raise ValueError("schedule.groups may be 0 only for a detector on a frozen backbone")
 
     @property
     def tunes_backbone(self) -> bool:
         return self.schedule.share_of("feature_extractor.") > 0
 
 
-@dataclass(frozen=True)
-class Extension:
-    """Adds a detector to a trained model."""
+def read_tree(path: Path) -> dict[str, Any]:
+    """A recipe may name a shipped one as its `base`, and give only what differs."""
 
-    detector: DetectorRecipe
+    def merged(base: Any, own: Any) -> Any:
+        if not (isinstance(base, dict) and isinstance(own, dict)):
+            return own
+        return base | {name: merged(base.get(name), value) for name, value in own.items()}
+
+    tree = json.loads(path.read_text(encoding="utf-8-sig"))
+    base = tree.pop("base", None)
+    return dict(merged(read_tree(RECIPES / f"{base}.json") if base else {}, tree))
 
 
-def from_tree(tree: dict[str, Any]) -> Recipe | Extension:
-    if "detector" in tree:
-        return Extension(**tree | {"detector": DetectorRecipe(**tree["detector"])})
+def from_tree(tree: dict[str, Any]) -> Recipe:
     sections = {
         "widths": Widths,
         "views": Views,
         "schedule": Schedule,
         "objective": Objective,
         "footage": Footage,
+        "detection": Detection,
     }
     parts = {k: kind(**tree[k]) for k, kind in sections.items() if tree.get(k) is not None}
     return Recipe(**tree | parts)
@@ -153,10 +217,10 @@ def apply(change: str, tree: dict[str, Any]) -> None:
         raise ValueError(f"the value of {name} is not JSON (text needs quotes): {value}") from None
 
 
-def load_recipe(path: Path, changes: list[str]) -> Recipe | Extension:
+def load_recipe(path: Path, changes: list[str]) -> Recipe:
     """Read a recipe and apply changes such as `schedule.steps=100`, whose values are JSON."""
     try:
-        tree = asdict(from_tree(json.loads(path.read_text(encoding="utf-8-sig"))))
+        tree = asdict(from_tree(read_tree(path)))
         for change in changes:
             apply(change, tree)
         return from_tree(tree)

@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from ..network.backbone import Maps
-from .stills import Image
+from .crops import Crop
+from .pictures import Image
 from .warp import Floats
 
 
@@ -21,45 +22,59 @@ class View(NamedTuple):
     """Whether this shows a twin of the object in other colours, and not the object."""
 
 
-Draw = Callable[[int, np.random.Generator], list[View]]
-"""Gives every view of that many objects."""
+Draw = Callable[[np.random.Generator], tuple[list[View], list[Crop]]]
+"""Gives every view of each of a batch's objects, and the detector's crops and tiles."""
 
 
-class Examples(NamedTuple):
-    pixels: Tensor
-    """Of all views, group by group."""
+class Truth(NamedTuple):
     boxes: Tensor
     """[groups, views, 4]"""
     repainted: Tensor
     """[groups, views]"""
+    objects: Tensor
+    """[crops, objects, 5]"""
+    labelled: Tensor
+    """[crops, kinds]"""
+
+
+class Examples(NamedTuple):
+    pixels: Tensor
+    """Of all views, group by group, and then of the detector's crops."""
+    truth: Truth
 
     def to(self, device: torch.device) -> "Examples":
-        return Examples(*(part.to(device, non_blocking=True) for part in self))
+        pixels, *truth = (part.to(device, non_blocking=True) for part in (self.pixels, *self.truth))
+        return Examples(pixels, Truth(*truth))
 
 
 class Batch(NamedTuple):
     """Examples after a frozen backbone."""
 
     maps: Maps
-    boxes: Tensor
-    repainted: Tensor
+    truth: Truth
 
 
 def join(batches: list[Batch]) -> Batch:
-    maps, boxes, repainted = zip(*batches, strict=True)
-    joined = Maps(*(torch.cat(parts) for parts in zip(*maps, strict=True)))
-    return Batch(joined, torch.cat(boxes), torch.cat(repainted))
+    maps, truths = (
+        [torch.cat(parts) for parts in zip(*half, strict=True)]
+        for half in zip(*batches, strict=True)
+    )
+    return Batch(Maps(*maps), Truth(*truths))
 
 
 class Batches(Dataset[Examples]):
-    def __init__(self, draw: Draw, groups: int, seed: int) -> None:
-        self.draw, self.groups, self.seed = draw, groups, seed
+    def __init__(self, draw: Draw, views: int, seed: int) -> None:
+        self.draw, self.views, self.seed = draw, views, seed
 
     def __getitem__(self, index: int) -> Examples:
         cv2.setNumThreads(0)
-        seen = self.draw(self.groups, np.random.default_rng([self.seed, index]))
-        pixels, boxes, repainted = (
-            torch.from_numpy(np.stack(parts)) for parts in zip(*seen, strict=True)
+        views, crops = self.draw(np.random.default_rng([self.seed, index]))
+        pixels = np.stack([view.pixels for view in views] + [crop.pixels for crop in crops])
+        parts = (
+            np.array([view.box for view in views], np.float32).reshape(-1, self.views, 4),
+            np.array([view.repainted for view in views], bool).reshape(-1, self.views),
+            np.array([crop.objects for crop in crops], np.float32),
+            np.array([crop.labelled for crop in crops], bool),
         )
-        shape = (self.groups, -1)
-        return Examples(pixels.permute(0, 3, 1, 2), boxes.view(*shape, 4), repainted.view(shape))
+        truth = Truth(*map(torch.from_numpy, parts))
+        return Examples(torch.from_numpy(pixels).permute(0, 3, 1, 2), truth)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .stills import Image
+from .pictures import Image
 
 GREY = np.array([[0.299, 0.587, 0.114]] * 3)
 
@@ -18,14 +18,15 @@ def palette(random: np.random.Generator) -> NDArray[np.float64]:
     return np.asarray(GREY + saturation * (np.eye(3)[order] - GREY))
 
 
-def photograph(
-    scene: Image, colours: NDArray[np.float64], side: int, random: np.random.Generator
-) -> Image:
-    """Degrade a scene at its own resolution, then enlarge it to `side` as the tracker does."""
+def lit(scene: Image, colours: NDArray[np.float64], random: np.random.Generator) -> Image:
     gain = math.exp(random.normal(0, 0.2)) * np.exp(random.normal(0, 0.03, (3, 1)))
     contrast = random.uniform(0.7, 1.15)
     offset = np.full((3, 1), 110 * (1 - contrast))
-    pixels = cv2.transform(scene, np.hstack([colours * contrast, offset]) * gain)
+    return np.asarray(cv2.transform(scene, np.hstack([colours * contrast, offset]) * gain))
+
+
+def degraded(scene: Image, random: np.random.Generator) -> Image:
+    pixels: cv2.typing.MatLike = scene
     if random.random() < 0.2:
         streak = np.zeros((15, 15), np.float32)
         reach = random.uniform(0.5, max(min(len(scene) / 18, 7), 1))
@@ -42,4 +43,9 @@ def photograph(
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(35, 95))]
         encoded = cv2.imencode(".jpg", pixels, quality)[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+    return np.asarray(pixels, np.uint8)
+
+
+def enlarged(pixels: Image, side: int) -> Image:
+    """As the tracker enlarges what the sensor saw."""
     return np.asarray(cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR), np.uint8)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .stills import choose_sources
+from .formats import choose_sources
+from .formats.text import read_numbers, read_words
 from .warp import Floats
 
 FEWEST_FRAMES, FEWEST_VISIBLE = 20, 13
@@ -23,17 +24,6 @@ class Video:
 
 def frame_path(images: Path, frame: int) -> Path:
     return images / f"{frame + 1:08}.jpg"
-
-
-def read_words(path: Path) -> list[str]:
-    return path.read_text(encoding="utf-8-sig").replace(",", " ").split()
-
-
-def read_numbers(path: Path) -> Floats:
-    try:
-        return np.array(read_words(path), np.float32)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
 
 
 def read_track(folder: Path, images: Path, flags: dict[str, bool]) -> Video:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from ..recipe import Views
 from .batches import View
-from .camera import GREY, palette, photograph
+from .camera import GREY, degraded, enlarged, lit, palette
 from .figure import figure
 from .paint import Paint
-from .stills import Image, Still, Stills, read_image
+from .pictures import Image
+from .stills import Still, Stills
 from .warp import Floats, Placed, blend, outline, place
 
 MIRROR = np.diag([-1.0, 1.0])
@@ -24,7 +25,6 @@ class Group:
     def __init__(self, stills: Stills, views: Views, random: np.random.Generator) -> None:
         self.stills, self.views, self.random = stills, views, random
         self.still = stills.draw(random)
-        self.images: dict[object, Image] = {}
         self.colours = palette(random)
         stretch = math.exp(random.normal(0, 0.07))
         self.pose = np.diag([stretch * random.choice([-1, 1]), 1 / stretch])
@@ -65,20 +65,18 @@ class Group:
         if random.random() < 0.18:
             scene = self.add_cover(scene, target, size)
         box = np.asarray(target.box * views.side / side, np.float32)
-        return photograph(scene, self.colours, views.side, random), box
+        return enlarged(degraded(lit(scene, self.colours, random), random), views.side), box
 
     def place(
         self, still: Still, side: int, size: float, centre: tuple[float, float] | None
     ) -> Placed:
-        if still.path not in self.images:
-            self.images[still.path] = read_image(still.path)
         pose: NDArray[np.float64] = MIRROR @ self.pose if self.random.random() < 0.2 else self.pose
-        return place(self.images[still.path], still.box, side, size, centre, pose, self.random)
+        return place(still.picture.read(), still.box, side, size, centre, pose, self.random)
 
     def elsewhere(self, side: int, size: float) -> Image:
         """Some part of a picture that holds an object of the same kind."""
         other = self.stills.lookalike(self.still, self.random)
-        if other.path == self.still.path:
+        if other.picture == self.still.picture:
             other = self.stills.draw(self.random)
         x, y = side * self.random.uniform(-0.2, 1.2, 2)
         return self.place(other, side, size, (x, y)).pixels

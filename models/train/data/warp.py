@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .stills import Box, Image
+from .labels import Box
+from .pictures import Image
 
 Floats = NDArray[np.float32]
 
@@ -18,6 +19,12 @@ class Placed(NamedTuple):
     u: Floats
     v: Floats
     """Each pixel's place on the object, whose box runs from -1 to 1 on both axes."""
+
+
+def span_of(places: Floats, length: int, margin: float) -> tuple[int, int]:
+    """The pixels of a row that are read from, with all that a mirrored border repeats."""
+    low, high = float(places.min()) - margin, float(places.max()) + margin
+    return max(int(min(low, 2 * length - high)), 0), min(int(max(high, -low)) + 1, length)
 
 
 def place(
@@ -31,7 +38,7 @@ def place(
 ) -> Placed:
     """Draw the object `size` pixels large at `centre`, or anywhere that it mostly fits."""
     x, y, w, h = box
-    angle = random.normal(0, random.choice([0.1, 0.35, 1.2], p=[0.75, 0.19, 0.06]))
+    angle = random.normal(0, random.choice([0.1, 0.35, 1.2], p=[0.72, 0.2, 0.08]))
     stretch = math.exp(random.normal(0, 0.11 if random.random() < 0.85 else 0.28))
     cos, sin = math.cos(angle), math.sin(angle)
     linear = np.array([[cos, -sin], [sin, cos]]) @ np.diag([stretch, 1 / stretch]) @ pose
@@ -57,6 +64,10 @@ def place(
     source: cv2.typing.MatLike = image
     if scale < 0.7:
         height, width = image.shape[:2]
+        left, right = span_of(source_x, width, 2 / scale)
+        top, bottom = span_of(source_y, height, 2 / scale)
+        image, width, height = image[top:bottom, left:right], right - left, bottom - top
+        source_x, source_y = source_x - left, source_y - top
         smaller = (max(round(width * scale * 1.3), 2), max(round(height * scale * 1.3), 2))
         source = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)
         source_x, source_y = source_x * (smaller[0] / width), source_y * (smaller[1] / height)

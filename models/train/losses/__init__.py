@@ -3,32 +3,61 @@
 import torch
 from torch import Tensor, nn
 
-from ..data.batches import Batch, Examples
-from ..network.model import Model
+from ..data.batches import Batch, Examples, Truth
+from ..network.detector import Detectors
+from ..network.model import Features, Model
 from ..recipe import Recipe
 from .dense import dense_losses
+from .detection import detection_losses
+from .distillation import Distillation
 from .identity import identity_losses
 from .iou import iou_losses
 from .score import score_losses
 
 
 class Measure(nn.Module):
-    """A model's losses, whose names end in "loss", and figures to watch."""
+    """All that is trained. It gives losses, whose names end in "loss", and figures to watch."""
 
-    def __init__(self, model: Model, recipe: Recipe, dtype: torch.dtype) -> None:
+    detectors: Detectors | None
+    distillation: Distillation | None
+
+    def __init__(self, recipe: Recipe, dtype: torch.dtype) -> None:
         super().__init__()
-        self.model, self.recipe, self.dtype = model, recipe, dtype
+        self.recipe, self.dtype = recipe, dtype
+        self.model = Model(recipe.model, recipe.widths)
+        channels, detection = self.model.feature_extractor.channels, recipe.detection
+        self.detectors = Detectors(channels, recipe.widths, detection.forms) if detection else None
+        self.distillation = None
+
+    def mixed(self, truth: Truth) -> torch.autocast:
+        return torch.autocast(truth.boxes.device.type, self.dtype, self.dtype != torch.float32)
 
     def forward(self, batch: Batch | Examples) -> dict[str, Tensor]:
-        model, recipe, boxes = self.model, self.recipe, batch.boxes
-        with torch.autocast(boxes.device.type, self.dtype, enabled=self.dtype != torch.float32):
+        model, truth, figures = self.model, batch.truth, {}
+        views = truth.repainted.numel()
+        with self.mixed(truth):
             maps = batch.maps if isinstance(batch, Batch) else model.feature_extractor(batch.pixels)
-            features = model(maps)
+        if views:
+            with self.mixed(truth):
+                features = model(own := maps.part(0, views))
+                if self.distillation and self.detectors and isinstance(batch, Examples):
+                    texture = self.detectors.detector.texture
+                    figures |= self.distillation(batch.pixels[:views], own, features, texture)
+            figures = self.tracking(features, truth) | figures
+        if self.detectors and self.recipe.detection:
+            with self.mixed(truth):
+                large, small = self.detectors(maps.part(views), self.recipe.detection.tiles)
+            figures |= detection_losses(large, small, truth.objects, truth.labelled)
+        return figures
+
+    def tracking(self, features: Features, truth: Truth) -> dict[str, Tensor]:
+        model, recipe, boxes = self.model, self.recipe, truth.boxes
+        with self.mixed(truth):
             if model.config["box"] == "dense":
                 box = dense_losses(model.box_head, features.fine, boxes)
             else:
                 box = iou_losses(model.bb_regressor, features, boxes, recipe)
         if model.config["box"] == "dense":
-            box |= identity_losses(model.identity, features.looks.float(), boxes, batch.repainted)
+            box |= identity_losses(model.identity, features.looks.float(), boxes, truth.repainted)
         # Steepest descent divides sums of squares, so it stays in float32.
-        return box | score_losses(model.classifier, features.raw.float(), batch, recipe)
+        return box | score_losses(model.classifier, features.raw.float(), truth, recipe)

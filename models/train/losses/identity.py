@@ -13,6 +13,11 @@ EVEN = 0.6
 """The cosine at which two signatures are as likely of one object as of two."""
 
 
+def mean_of(values: Tensor, mask: Tensor) -> Tensor:
+    """Indexing by the mask would make the host wait for a GPU."""
+    return (values * mask).sum() / mask.sum()
+
+
 def identity_losses(
     head: Identity, maps: Tensor, boxes: Tensor, repainted: Tensor
 ) -> dict[str, Tensor]:
@@ -35,11 +40,10 @@ def identity_losses(
     # A replayed batch may hold one object twice.
     repeated = (boxes[:, None, 0] == boxes[:, 0]).all(2)[view // views][:, view // views] & ~kin
     logits = (signatures @ signatures.T - EVEN) / TEMPERATURE
-    others = logits.masked_fill(same | repeated, -1e4)[~alone]
+    others = logits.masked_fill(same | repeated, -1e4)
     # Each pair must beat the hardest stranger; the fixed bar keeps cosines comparable over time.
     rivals = others.logsumexp(1, keepdim=True)
-    own, wanted = logits[~alone], wanted[~alone]
-    pairs = functional.softplus(rivals - own) + 0.25 * functional.softplus(-own)
-    loss = pairs[wanted].mean() + 0.25 * functional.softplus(rivals).mean()
-    told = (own > others.amax(1, keepdim=True))[wanted]
-    return {"identity loss": 0.3 * loss, "told apart": told.float().mean()}
+    pairs = functional.softplus(rivals - logits) + 0.25 * functional.softplus(-logits)
+    loss = mean_of(pairs, wanted) + 0.25 * mean_of(functional.softplus(rivals[:, 0]), ~alone)
+    told = logits > others.amax(1, keepdim=True)
+    return {"identity loss": 0.3 * loss, "told apart": mean_of(told, wanted)}

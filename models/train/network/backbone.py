@@ -1,4 +1,4 @@
-"""The public ResNet, cut after `layer3`."""
+"""A ResNet of any width, cut after `layer3`."""
 
 import copy
 import hashlib
@@ -9,7 +9,10 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
-from torchvision.models.resnet import BasicBlock, Bottleneck, ResNet
+from torchvision.models.resnet import BasicBlock, Bottleneck
+
+from ..recipe import Widths
+from .layers import conv_bn
 
 
 class Maps(NamedTuple):
@@ -20,25 +23,46 @@ class Maps(NamedTuple):
     layer2: Tensor
     layer3: Tensor
 
+    def part(self, start: int, end: int | None = None) -> "Maps":
+        return Maps(*(maps[start:end] for maps in self))
+
 
 def normalised(pixels: Tensor) -> Tensor:
-    mean = torch.tensor([0.485, 0.456, 0.406], device=pixels.device).view(3, 1, 1)
-    deviation = torch.tensor([0.229, 0.224, 0.225], device=pixels.device).view(3, 1, 1)
+    moments = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
+    mean, deviation = moments.to(pixels.device, non_blocking=True)
     return (pixels / 255 - mean) / deviation
 
 
+def stage(block: Any, inputs: int, width: int, count: int, stride: int) -> nn.Sequential:
+    outputs = width * block.expansion
+    shortcut = conv_bn(inputs, outputs, 1, stride) if (inputs, 1) != (outputs, stride) else None
+    rest = (block(outputs, width) for _ in range(count - 1))
+    return nn.Sequential(block(inputs, width, stride, shortcut), *rest)
+
+
 class Backbone(nn.Module):
-    def __init__(self, config: dict[str, Any]) -> None:
+    def __init__(self, config: dict[str, Any], widths: Widths) -> None:
         super().__init__()
-        block = Bottleneck if config["block"] == "bottleneck" else BasicBlock
-        net = ResNet(block, [*config["blocks"], 1])
-        self.conv1, self.bn1 = net.conv1, net.bn1
-        self.layer1, self.layer2, self.layer3 = net.layer1, net.layer2, net.layer3
-        self.channels = tuple(width * block.expansion for width in (64, 128, 256))
+        block, counts = (
+            Bottleneck if config["block"] == "bottleneck" else BasicBlock,
+            config["blocks"],
+        )
+        self.channels = tuple(
+            block.expansion * w for w in (widths.layer1, widths.layer2, widths.layer3)
+        )
+        self.conv1, self.bn1 = conv_bn(3, widths.stem, widths.stem_side, stride=2)
+        self.layer1 = stage(block, widths.stem, widths.layer1, counts[0], 1)
+        self.layer2 = stage(block, self.channels[0], widths.layer2, counts[1], 2)
+        self.layer3 = stage(block, self.channels[1], widths.layer3, counts[2], 2)
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d):
+                nn.init.kaiming_normal_(layer.weight, mode="fan_out")
 
     def forward(self, pixels: Tensor) -> Maps:
         """`pixels` is RGB from 0 to 255."""
-        image = normalised(pixels).to(self.conv1.weight.dtype)
+        return self.stages(normalised(pixels).to(self.conv1.get_parameter("weight").dtype))
+
+    def stages(self, image: Tensor) -> Maps:
         stem = nn.functional.max_pool2d(self.bn1(self.conv1(image)).relu_(), 3, 2, 1)
         layer1 = self.layer1(stem)
         layer2 = self.layer2(layer1)

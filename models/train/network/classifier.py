@@ -1,6 +1,7 @@
 """DiMP's classifier: its features, its first filter and its steepest-descent optimizer."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +9,7 @@ from torch.nn import functional
 from torchvision.models.resnet import BasicBlock
 
 from .backbone import Maps
-from .layers import conv_bn, precise_pool, unit_cells
+from .layers import conv_bn, precise_pool, unit_cells, whiten
 
 STRIDE = 16
 FILTER = 4
@@ -21,20 +22,29 @@ def normalise(features: Tensor) -> Tensor:
     return features * (cells / (energy + 1e-5)).sqrt() / FILTER
 
 
+@cache
+def shifts(side: int, device: torch.device) -> Tensor:
+    """From each tap at each cell to the score that it adds to: [16 F², M²].
+
+    On a GPU, one product with this is far quicker than folding and unfolding each sample.
+    """
+    impulses = torch.eye((side + 1) ** 2, device=device).view(-1, 1, side + 1, side + 1)
+    return functional.unfold(impulses, FILTER, padding=1).flip(1).flatten(1).T.contiguous()
+
+
 def correlate(samples: Tensor, filters: Tensor) -> Tensor:
     """Scores [G, K, N, M, M] of samples [G, N, F, F, C] under K filters each, [G, K, 16, C]."""
     groups, count, side = samples.shape[:3]
-    taps = filters.flip(2).flatten(1, 2) @ samples.flatten(1, 3).mT
-    taps = taps.view(-1, FILTER**2, count, side**2).transpose(1, 2).flatten(0, 1)
-    scores = functional.fold(taps, side + 1, FILTER, padding=1)
-    return scores.view(groups, -1, count, side + 1, side + 1)
+    taps = filters.flatten(1, 2) @ samples.flatten(1, 3).mT
+    taps = taps.view(-1, FILTER**2, count, side**2).transpose(1, 2).flatten(2)
+    return (taps @ shifts(side, taps.device)).view(groups, -1, count, side + 1, side + 1)
 
 
 def adjoint(samples: Tensor, errors: Tensor) -> Tensor:
     """The transpose of `correlate` for one filter: errors [G, 1, N, M, M] to [G, 1, 16, C]."""
-    taps = functional.unfold(errors.flatten(0, 2)[:, None], FILTER, padding=1)
-    taps = taps.unflatten(0, samples.shape[:2]).transpose(1, 2).flatten(2)
-    return torch.matmul(taps, samples.flatten(1, 3)).flip(1)[:, None]
+    taps = errors[:, 0].flatten(2) @ shifts(samples.shape[2], errors.device).T
+    taps = taps.unflatten(2, (FILTER**2, -1)).transpose(1, 2).flatten(2)
+    return (taps @ samples.flatten(1, 3))[:, None]
 
 
 def distances(boxes: Tensor, side: int) -> Tensor:
@@ -70,13 +80,11 @@ class Projection(nn.Module):
     def whiten(self, maps: Maps) -> None:
         """Start from a whitening PCA, since a large shared mean slows steepest descent."""
         joined = torch.cat([maps.layer3, functional.avg_pool2d(maps.layer2, 2)], 1)
-        rows = joined.float().permute(0, 2, 3, 1).flatten(0, 2)
-        variances, axes = torch.linalg.eigh(torch.cov(rows.T))
-        width, split = self.layer3.out_channels, self.layer3.in_channels
-        weight = (axes[:, -width:] / variances[-width:].sqrt()).T
-        self.layer3.weight.copy_(weight[:, :split, None, None])
-        self.layer2.weight.copy_(weight[:, split:, None, None])
-        self.layer3.get_parameter("bias").copy_(-weight @ rows.mean(0))
+        both = nn.Conv2d(joined.shape[1], self.layer3.out_channels, 1)
+        whiten(both, joined)
+        deep, fine = both.weight.tensor_split([self.layer3.in_channels], 1)
+        self.layer3.load_state_dict({"weight": deep, "bias": both.bias})
+        self.layer2.weight.copy_(fine)
 
 
 class FeatureBlock(nn.Module):

@@ -17,6 +17,16 @@ def unit_cells(maps: Tensor) -> Tensor:
     return maps * (maps.square().sum(1, keepdim=True) + 1e-4).rsqrt()
 
 
+@torch.no_grad()
+def whiten(conv: nn.Conv2d, maps: Tensor) -> None:
+    """Make a 1x1 convolution give the maps' main components, each of mean 0 and variance 1."""
+    rows = maps.float().permute(0, 2, 3, 1).flatten(0, 2)
+    variances, axes = torch.linalg.eigh(torch.cov(rows.T))
+    kept = conv.out_channels
+    weight = (axes[:, -kept:] / (variances[-kept:].relu() + 1e-6).sqrt()).T
+    conv.load_state_dict({"weight": weight[..., None, None], "bias": -weight @ rows.mean(0)})
+
+
 def bin_weights(start: Tensor, length: Tensor, bins: int, cells: int) -> Tensor:
     """Each cell's share in the mean of the linear interpolant over each bin: [..., bins, cells]."""
     steps = torch.arange(bins + 1, device=start.device) / bins

@@ -40,7 +40,7 @@ class Model(nn.Module):
         if config["optimizer"]["kind"] != "dimp":
             raise ValueError("model.optimizer.kind must be dimp: the trainer unrolls no other")
         self.config = config
-        self.feature_extractor = Backbone(config["backbone"])
+        self.feature_extractor = Backbone(config["backbone"], widths)
         channels, fusion = self.feature_extractor.channels, FUSIONS[config["fusion"]]
         self.pyramid = fusion(channels, widths, config["imagePyramid"]) if fusion else None
         fine = widths.fine if fusion is LateralFusion else channels[1]

@@ -1,0 +1,65 @@
+"""Pictures with all their objects boxed, for the detector."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..recipe import KINDS, USUAL_ODDS, Detection
+from .labels import Labelled, Source
+from .pictures import Picture
+from .warp import Floats
+
+IGNORED = -1
+"""The kind of a region in which a detection is neither right nor wrong."""
+KIND_ODDS = np.array([0.55, 0.27, 0.18])
+"""How often a crop is placed on an object of each kind."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    picture: Picture
+    objects: Floats
+    """Rows of x, y, width, height and kind."""
+    labelled: tuple[bool, ...]
+    """For each kind, whether the source boxes it, so that its absence can be learned."""
+
+
+def objects_of(one: Labelled, detection: Detection) -> Floats:
+    rows = [
+        [
+            *label.box,
+            IGNORED if label.ignored or label.difficult else detection.kind_of(label.category),
+        ]
+        for label in one.labels
+    ]
+    return np.array(rows, np.float32).reshape(-1, 5)
+
+
+class Scenes:
+    """A picture is drawn as often as the square root of its count of a kind's objects."""
+
+    def __init__(
+        self, sources: list[Source], detection: Detection, odds: dict[str, float], held_out: bool
+    ) -> None:
+        self.all: list[tuple[Scene, int]] = []
+        chances: list[float] = []
+        for source in sources:
+            boxed = {detection.kind_of(category) for category in source.categories}
+            labelled = tuple(kind in boxed for kind in range(len(KINDS)))
+            pictures = [one for one in source.pictures if one.held_out == held_out]
+            scenes = [Scene(one.picture, objects_of(one, detection), labelled) for one in pictures]
+            counts = [
+                [(s.objects[:, 4] == kind).sum() for s in scenes] for kind in range(len(KINDS))
+            ]
+            weights = np.sqrt(counts)
+            shares = KIND_ODDS * weights.any(1)
+            for kind, index in zip(*weights.nonzero(), strict=True):
+                self.all.append((scenes[index], int(kind)))
+                share = shares[kind] / shares.sum() * weights[kind, index] / weights[kind].sum()
+                chances.append(odds.get(source.name, USUAL_ODDS) * share)
+        self.cumulative_odds = np.cumsum(chances)
+
+    def draw(self, random: np.random.Generator) -> tuple[Scene, int]:
+        """A scene, and a kind of object that it holds."""
+        point = random.uniform(0, self.cumulative_odds[-1])
+        return self.all[int(np.searchsorted(self.cumulative_odds, point))]
