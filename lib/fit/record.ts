@@ -58,7 +58,7 @@ async function presenceAt(network: Network, frame: HeldFrame, target: Box, rando
   const found = [];
   for (const box of overlap(elsewhere, target) > 0 ? [target] : [target, elsewhere]) {
     const patch = Patch.around(box, appearance.settings);
-    const { detections } = await appearance.look(frame, patch);
+    const { detections } = await appearance.scan(frame, patch);
     found.push(await presenceTerms(appearance, detections, patch.boxInPatch(box), random));
   }
   appearance.close();

@@ -28,6 +28,9 @@ type Operand = Value | number;
 
 /** A tensor of static shape in a graph. Each method adds a node and returns its result. */
 export class Value {
+  /** What this is a reshaping of, so that two in a row take one operator. */
+  #unshaped?: Value;
+
   constructor(
     readonly graph: Graph,
     readonly name: string,
@@ -76,6 +79,12 @@ export class Value {
     return this.graph.node('ReduceSum', [this, this.graph.integers(over)], this.#reduced(over));
   }
 
+  /** The same for the squares, in one operator. */
+  sumOfSquares(...axes: number[]): Value {
+    const over = axes.length > 0 ? axes : [...this.shape.keys()];
+    return this.graph.node('ReduceSumSquare', [this], this.#reduced(over), { axes: over });
+  }
+
   /** The largest value over some axes, by default all, which are kept with length 1. */
   largest(...axes: number[]): Value {
     const over = axes.length > 0 ? axes : [...this.shape.keys()];
@@ -89,7 +98,10 @@ export class Value {
     if (countOf(shape) !== count || !shape.every(Number.isInteger)) {
       throw new RangeError(`shape [${this.shape}] cannot become [${sides}]`);
     }
-    return this.graph.node('Reshape', [this, this.graph.integers(shape)], shape);
+    const source = this.#unshaped ?? this;
+    const result = this.graph.node('Reshape', [source, this.graph.integers(shape)], shape);
+    result.#unshaped = source;
+    return result;
   }
 
   transpose(...perm: number[]): Value {

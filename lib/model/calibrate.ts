@@ -1,12 +1,16 @@
 import type { Affine, FrameInput, Runtime } from '../runtime/index.js';
-import { Observer, type Range, type Ranges } from '../graph/index.js';
+import { Observer, type Range, type Ranges, type Value } from '../graph/index.js';
 import { KestrelError } from '../support/errors.js';
 import { quantile } from '../support/numbers.js';
 import type { OnProgress } from '../support/progress.js';
 import { Random } from '../support/random.js';
+import type { TrackerSettings } from './config.js';
 import type { ModelFile } from './file.js';
+import { BINS, DENSE_STRIDE, denseVotes, embeddingOf } from './graphs/dense-head.js';
 import { featuresGraph } from './graphs/features.js';
+import { channelsLast, precisePool } from './graphs/pooling.js';
 import { loadWeights } from './hub.js';
+import type { Weights } from './weights.js';
 
 /** The side of the smallest square that is searched for a target, in pixels. */
 const SMALLEST_VIEW = 40;
@@ -21,6 +25,21 @@ function randomView(width: number, height: number, side: number, random: Random)
   return [extent / side, 0, x, 0, extent / side, y];
 }
 
+/** The description of whatever is where a patch's target would be. */
+function centralParts(
+  weights: Weights,
+  fine: Value,
+  { patchSize, searchFactor }: TrackerSettings,
+): Value {
+  const size = patchSize / searchFactor;
+  const box = fine.graph.constant(
+    [1, 4],
+    [(patchSize - size) / 2, (patchSize - size) / 2, size, size],
+  );
+  const embedding = channelsLast(embeddingOf(weights, fine));
+  return precisePool(embedding, box, BINS, DENSE_STRIDE).values.reshape(BINS ** 2, -1);
+}
+
 /** Measures the ranges from which INT8 scales are made, on `patches` random patches of each frame. */
 export async function measureRanges(
   runtime: Runtime,
@@ -29,12 +48,17 @@ export async function measureRanges(
   { patches = 2, onProgress }: { patches?: number; onProgress?: OnProgress } = {},
 ): Promise<Ranges> {
   const observer = new Observer();
-  const { graph, detector } = featuresGraph(
-    model.config,
-    await loadWeights(model, { onProgress }),
-    observer,
-  );
+  const weights = await loadWeights(model, { onProgress });
+  const { graph, maps, detector } = featuresGraph(model.config, weights, observer);
   detector?.small();
+  if (model.config.box === 'dense') {
+    denseVotes(
+      weights,
+      observer,
+      maps.fine,
+      centralParts(weights, maps.fine, model.config.tracker),
+    );
+  }
   const source = await graph.build({ extremes: observer.extremes() });
   const program = await runtime.compile({ ...source, precision: 'fp32', heavy: true });
   const side = model.config.tracker.patchSize;

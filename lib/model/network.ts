@@ -18,7 +18,8 @@ import type { Weights } from './weights.js';
 
 type SharedGraph = Exclude<GraphName, 'learn'>;
 
-interface Tile {
+/** A graph that has tensors of its own. */
+interface BoundGraph {
   tensors: Record<string, Tensor>;
   binding: Binding;
 }
@@ -55,7 +56,9 @@ export class Network {
   readonly run = {} as Record<SharedGraph, { op: 'run'; binding: Binding }>;
   /** The model's own or, until one is fitted, the one for what its box head can observe. */
   readonly likelihood: Likelihood;
-  #tile?: Promise<Tile>;
+  /** The dense head's `describe` for fewer boxes. It shares only the maps. */
+  describeFew?: BoundGraph;
+  #tile?: Promise<BoundGraph>;
 
   private constructor(
     readonly runtime: Runtime,
@@ -91,7 +94,7 @@ export class Network {
       throw invalidModel(model.path, error);
     }
     // The small graphs are compiled on the engine's thread while this one builds the large one.
-    const { learn, ...shared } = graphs;
+    const { learn, describeFew, ...shared } = graphs;
     const { config, fingerprint, ancestors = [] } = model;
     const network = new Network(
       runtime,
@@ -108,11 +111,16 @@ export class Network {
         binding: await network.#bind(await source, network.tensors),
       };
     }
+    if (describeFew) {
+      const { fine, shallow, whitened } = network.tensors;
+      const tensors: Record<string, Tensor> = { fine, shallow, whitened };
+      network.describeFew = { tensors, binding: await network.#bind(await describeFew, tensors) };
+    }
     return network;
   }
 
   /** The graph that detects in a tile of a frame, with tensors of its own. It is compiled on first use. */
-  tile(): Promise<Tile> {
+  tile(): Promise<BoundGraph> {
     this.#tile ??= (async () => {
       const [source, tensors] = [await this.buildTile(), {}];
       if (!source) throw new KestrelError('MODEL_INVALID', 'this model has no detector');

@@ -5,7 +5,7 @@ import { levelsOf } from './contrast.js';
 import { layOut, timeSchema } from './layout.js';
 import type { Handle } from './native.js';
 import type { Scope } from './scope.js';
-import type { ColourMatrix, ColourRange, Frame, FrameInput, PixelFormat } from './types.js';
+import type { Affine, ColourMatrix, ColourRange, Frame, FrameInput, PixelFormat } from './types.js';
 
 /** A frame as it was when a call received it, for `crop` commands until it is released. */
 export class HeldFrame {
@@ -38,6 +38,12 @@ export class HeldFrame {
     }
     if (!value.#image) throw new KestrelError('CLOSED', `${name} has been released`);
     return value.#image;
+  }
+
+  /** What the `crop` command writes, made at once on this thread. For small crops, which are quicker than a round trip. */
+  crop(side: number, affine: Affine, to: Float32Array): void {
+    const image = HeldFrame.handleOf('frame', this, this.#scope);
+    this.#scope.call((native) => native.cropOnHost(image, { side, affine, blur: [0, 0] }, to));
   }
 
   /** Safe twice, and with crops queued. */

@@ -91,6 +91,12 @@ export interface NativeEngine {
   copyFrame(layout: NativeLayout, size: number, data: Uint8Array | Uint8ClampedArray): Handle;
   /** The same memory read as 16-bit samples, each of which stands for its entry in `levels`. */
   withLevels(image: Handle, levels: Uint8Array): Handle;
+  /** A crop on the calling thread, whatever the back end. */
+  cropOnHost(
+    image: Handle,
+    crop: { side: number; affine: Affine; blur: readonly number[] },
+    to: Float32Array,
+  ): void;
   /**
    * Only a `threaded` program uses more than one thread. On a GPU, the program copies its tensors to
    * the host and back at every run.

@@ -18,7 +18,7 @@ import {
 } from './associate/observation.js';
 import type { Sample } from './associate/transitions.js';
 import { Appearance } from './observe/appearance.js';
-import { cameraChange } from './observe/camera.js';
+import { cameraChange, takeThumbnail } from './observe/camera.js';
 import { mix } from './observe/description.js';
 import { Learner } from './observe/learner.js';
 import { distinctObservations, observe, type Observed } from './observe/observe.js';
@@ -74,12 +74,15 @@ export class Target {
     const start = { frame, appearance, random: (this.#random = new Random(options.seed)), turn };
     const asked = 'width' in given ? given : await objectAt(given, start);
     const { box, inset } = padded(asked, frame);
-    const { description, memory, looks, exemplar, ...first } = await learnFirstFrame(box, start);
-    const belief = startBelief(box, looks, this.network.likelihood);
+    const { description, memory, descriptors, exemplar, ...first } = await learnFirstFrame(
+      box,
+      start,
+    );
+    const belief = startBelief(box, descriptors, this.network.likelihood);
     const presence = this.#presence(first.presence);
-    const thumbnail = await appearance.thumbnail(frame);
+    const thumbnail = takeThumbnail(frame);
     const exemplars = [{ ...exemplar, light: thumbnail.light }];
-    this.recorder?.start(box, looks);
+    this.recorder?.start(box, descriptors);
     this.#state = {
       ...{ learning: options.learning, recovery: options.recovery, time: frame.time, frames: 0 },
       ...{ inset, presence, thumbnail, matched: true, belief, coverage: NO_COVERAGE },
@@ -143,7 +146,7 @@ export class Target {
       const { box, inset } = padded(asked, frame);
       const patch = Patch.around(box, appearance.settings);
       const own = patch.boxInPatch(box);
-      const { detections } = await appearance.look(frame, patch);
+      const { detections } = await appearance.scan(frame, patch);
       const [described] = await appearance.head.describe([own]);
       const look = descriptorOf(described);
       const familiar = state.belief.gallery.kept.some(
@@ -192,7 +195,7 @@ export class Target {
     job: (seconds: number, camera: CameraMotion) => Promise<void>,
   ): Promise<TrackResult> {
     const state = this.#state;
-    const thumbnail = await this.#appearance.thumbnail(frame);
+    const thumbnail = takeThumbnail(frame);
     const passed = (frame.time ?? NaN) - (state.time ?? NaN);
     const seconds = passed > 0 ? clamp(passed, 1e-3, 1e6) : SETTINGS.nominalStep;
     const given = shift && { shift, at: centreOf(state.report.result.box) };

@@ -11,6 +11,7 @@
 #include "addon/mailbox.h"
 #include "core/frame_pool.h"
 #include "core/require.h"
+#include "cpu/crop.h"
 #include "cpu/features.h"
 #include "cpu/ort.h"
 #include "cpu/staged.h"
@@ -47,6 +48,7 @@ class Engine : public Napi::ObjectWrap<Engine> {
                            method<&Engine::createFrame>("createFrame"),
                            method<&Engine::copyFrame>("copyFrame"),
                            method<&Engine::withLevels>("withLevels"),
+                           method<&Engine::cropOnHost>("cropOnHost"),
                            method<&Engine::compileOnCpu>("compileOnCpu"),
                            method<&Engine::buildPlan>("buildPlan"),
                            method<&Engine::loadPlan>("loadPlan"),
@@ -138,6 +140,15 @@ class Engine : public Napi::ObjectWrap<Engine> {
     require(levels.ElementLength() == kLevelCount, "A table of levels has 65536 entries");
     return wrap(Env(), Image(image.memory(), image.layout(),
                              parts().pool->copyOf(levels.Data(), kLevelCount)));
+  }
+
+  Napi::Value cropOnHost(const CallbackInfo& info) {
+    const Sampling sampling = toSampling(info[1].As<Napi::Object>());
+    const Image image = unwrap<Image>(info[0]);
+    auto patch = toFloatArray(info[2]);
+    require(patch.ElementLength() == sampling.patchLength(), "The array does not fit the crop");
+    cropOnCpu(image.hostPixels(), image.layout(), sampling, patch.Data());
+    return Env().Undefined();
   }
 
   Napi::Value compileOnCpu(const CallbackInfo& info) {

@@ -47,8 +47,7 @@ Placement toPlacement(Napi::Value value) {
 }
 
 Batch::Values toValues(Napi::Value value) {
-  const auto array = value.As<Napi::Float32Array>();
-  require(array.TypedArrayType() == napi_float32_array, "Expected a Float32Array");
+  const auto array = toFloatArray(value);
   return {array.Data(), array.Data() + array.ElementLength()};
 }
 
@@ -59,11 +58,7 @@ void addCommand(Batch& batch, Napi::Object command) {
   };
   const std::string op = toString(command.Get("op"));
   if (op == "crop") {
-    const auto side = static_cast<int>(count("side"));
-    const Napi::Value into = command.Get("into");
-    const Sampling sampling =
-        planSampling(side, toNumbers<6>(command.Get("affine")), toNumbers<2>(command.Get("blur")),
-                     into.IsUndefined() ? Placement{side, 0, 0} : toPlacement(into));
+    const Sampling sampling = toSampling(command);
     batch.crop(Image(unwrap<Image>(command.Get("frame"))), sampling, tensor("to"));
   } else if (op == "write") {
     batch.write(tensor("to"), count("offset"), toValues(command.Get("values")));
@@ -102,6 +97,19 @@ Napi::Uint8Array toByteArray(Napi::Value value) {
   const auto array = value.As<Napi::Uint8Array>();
   require(array.ElementSize() == 1, "Expected an array of bytes");
   return array;
+}
+
+Napi::Float32Array toFloatArray(Napi::Value value) {
+  const auto array = value.As<Napi::Float32Array>();
+  require(array.TypedArrayType() == napi_float32_array, "Expected a Float32Array");
+  return array;
+}
+
+Sampling toSampling(Napi::Object crop) {
+  const auto side = static_cast<int>(toCount(crop.Get("side"), "side", 0, kMaxTensorLength));
+  const Napi::Value into = crop.Get("into");
+  return planSampling(side, toNumbers<6>(crop.Get("affine")), toNumbers<2>(crop.Get("blur")),
+                      into.IsUndefined() ? Placement{side, 0, 0} : toPlacement(into));
 }
 
 Bytes toBytes(Napi::Value value) {

@@ -48,6 +48,8 @@ auto toVector(Napi::Value value, Convert convert) {
 
 size_t toCount(Napi::Value value, const char* name, size_t lowest, size_t highest);
 Napi::Uint8Array toByteArray(Napi::Value value);
+Napi::Float32Array toFloatArray(Napi::Value value);
+Sampling toSampling(Napi::Object crop);
 Bytes toBytes(Napi::Value value);
 FrameLayout toLayout(Napi::Value value);
 Port toPort(Napi::Value value);

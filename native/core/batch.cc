@@ -21,8 +21,8 @@ std::shared_ptr<float> span(const char* op, const Tensor& tensor, size_t offset,
 }  // namespace
 
 void Batch::crop(Image image, const Sampling& sampling, Tensor to) {
-  const auto side = static_cast<size_t>(sampling.into.side);
-  commands_.emplace_back(Crop{std::move(image), sampling, span("crop", to, 0, 3 * side * side)});
+  commands_.emplace_back(
+      Crop{std::move(image), sampling, span("crop", to, 0, sampling.patchLength())});
 }
 
 void Batch::write(Tensor to, size_t offset, Values values) {

@@ -53,6 +53,7 @@ class Image {
   const FrameMemory& memory() const { return memory_; }
   const FrameLayout& layout() const { return layout_; }
   Pixels pixels() const { return {memory_.device, levels_.device}; }
+  Pixels hostPixels() const { return {memory_.host.get(), levels_.host.get()}; }
 
  private:
   FrameMemory memory_;

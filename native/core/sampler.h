@@ -41,6 +41,8 @@ struct Sampling {
   Taps across, down;
   Placement into;
 
+  size_t patchLength() const { return size_t{3} * into.side * into.side; }
+
   // The index in the patch of the first pixel of one of the crop's rows.
   KESTREL_SHARED int rowStart(int plane, int row) const {
     return (plane * into.side + into.y + row) * into.side + into.x;

@@ -22,7 +22,7 @@ class CropCases {
     Sampling sampling;
     std::vector<uint8_t> levels;  // Empty unless the samples have 16 bits.
 
-    size_t patchLength() const { return size_t{3} * sampling.into.side * sampling.into.side; }
+    size_t patchLength() const { return sampling.patchLength(); }
 
     Image imageOn(Device& device) const {
       const auto copyOf = [&](const std::vector<uint8_t>& values) {

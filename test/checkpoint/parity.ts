@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { Runtime, type RuntimeCommand, type Tensor } from '../../lib/runtime/index.js';
 import { Network, readModelFile, SCORE_STRIDE, type Precision } from '../../lib/model/index.js';
 import { parseSafetensors } from '../../lib/model/safetensors.js';
+import { logistic } from '../../lib/support/numbers.js';
 import { boxHeadOf } from '../../lib/tracker/observe/box-head.js';
 import { part } from '../support/graphs.js';
 
@@ -79,7 +80,11 @@ async function engineOutputs(network: Network, given: Values) {
   if (config.box === 'dense') {
     const votes = await read(tensors.votes, run.box);
     const split = given.reach.length;
-    return { ...found, reach: votes.subarray(0, split), chances: votes.subarray(split) };
+    return {
+      ...found,
+      reach: votes.subarray(0, split),
+      chances: votes.subarray(split).map(logistic),
+    };
   }
   found.quality = await read(tensors.quality, write(tensors.boxes, given.candidates), run.box);
   return { ...found, gradient: await read(tensors.gradient) };

@@ -16,7 +16,7 @@ import { readOnnx } from '../support/onnx.js';
 /** What TensorRT 8.5's ONNX parser supports, of the operators that a tracker might use. */
 const OPERATORS = `Abs Add AveragePool Cast Clip Concat Conv ConvTranspose DequantizeLinear Div Exp
   Expand Floor Gather Gemm Greater Less Log MatMul Max MaxPool Min Mul Neg Pad QuantizeLinear
-  Reciprocal ReduceMax ReduceMean ReduceSum Relu Reshape Resize Sigmoid Sign Slice Softmax Sqrt Sub
+  Reciprocal ReduceMax ReduceMean ReduceSum ReduceSumSquare Relu Reshape Resize Sigmoid Sign Slice Softmax Sqrt Sub
   Tile Transpose Where`.split(/\s+/);
 
 const model = await readModelFile();

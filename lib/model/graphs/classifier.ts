@@ -18,7 +18,7 @@ export function scoreGraph({ side, channels }: SampleShape, cellwise = false): P
   const graph = new Graph('score');
   const given = graph.input('raw', [1, channels, side, side]);
   const raw = (cellwise ? unitCells(given) : given).reshape(channels, -1);
-  const length = raw.square().sum(1).sum(0).add(1e-5).apply('Sqrt');
+  const length = raw.sumOfSquares().add(1e-5).apply('Sqrt');
   const gains = graph
     .input('mask', [channels], [0, 1])
     .mul(side / FILTER_SIDE)

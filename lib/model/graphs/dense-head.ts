@@ -1,84 +1,84 @@
-import { Arithmetic, Graph, type BuiltGraph, type Shape, type Value } from '../../graph/index.js';
+import {
+  Arithmetic,
+  Graph,
+  type BuiltGraph,
+  type Kernel,
+  type Shape,
+  type Value,
+} from '../../graph/index.js';
 import type { Weights } from '../weights.js';
 import { Module, unitCells } from './module.js';
-import { channelsLast, precisePool } from './pooling.js';
-import { signaturesOf } from './signature.js';
 
 export const DENSE_STRIDE = 8;
-/** The boxes that one run describes. */
-export const DESCRIBED = 8;
-const BINS = 5;
+/** The box head knows a target by this many parts along each axis of its box. */
+export const BINS = 5;
 const DILATIONS = [1, 2, 4, 1];
 /** Pixels for each unit of a predicted distance. */
 const REACH = 32;
-/** A texture is pooled over this many level stripes of the middle of a box. */
-const STRIPES = 4;
-/** From x, y, width and height to those of that middle: 60% of the width, 90% of the height. */
-const MIDDLE = [1, 0, 0, 0, 0, 1, 0, 0, 0.2, 0, 0.6, 0, 0, 0.05, 0, 0.9];
+/**
+ * INT8 gives the five predicted maps one range, that of the logit. Distances are stretched about
+ * their middle to fill it, so it covers -48 to 144 px.
+ */
+const [LARGEST_LOGIT, STRETCH, MIDDLE] = [6, 2, 1.5];
+/** A model that was calibrated without its box head has no range of this name. */
+export const DENSE_HEAD_RANGE = 'box_head.predict';
 
-function open(name: string, weights: Weights, maps: Record<string, Shape>) {
-  const graph = new Graph(name);
-  const net = new Module(weights.within('box_head'), new Arithmetic());
-  const fine = graph.input('fine', maps.fine, [0, 1]);
-  const embedding = unitCells(net.conv(fine, net.weights.kernel('embed')));
-  return { graph, net, fine, embedding };
+/** The cells of the fused map, as the unit vectors in which the box head compares them. */
+export function embeddingOf(weights: Weights, fine: Value): Value {
+  return unitCells(new Arithmetic().conv(fine, weights.kernel('box_head.embed')));
 }
 
-/**
- * From a patch's maps and some `boxes` to each object's `descriptions`, the 5×5 parts that the box
- * head knows it by, its `signatures` and, with a detector, its `textures`.
- */
-export function denseDescribeGraph(
-  weights: Weights,
-  maps: Record<string, Shape>,
-): Promise<BuiltGraph> {
-  const { graph, fine, embedding } = open('describe', weights, maps);
-  const boxes = graph.input('boxes', [DESCRIBED, 4], [20, 60]);
-  const input = (name: string): Value => graph.input(name, maps[name], [0, 1]);
-  const looks = 'shallow' in maps ? fine.concat(1, input('shallow')) : fine;
-  const both = channelsLast(embedding.concat(1, looks));
-  const parts = precisePool(both, boxes, BINS, DENSE_STRIDE).values.reshape(
-    DESCRIBED,
-    BINS ** 2,
-    -1,
-  );
-  const [split, end] = [embedding.shape[1], parts.shape[2]];
-  const outputs: Record<string, Value> = {
-    descriptions: parts.slice(2, 0, split),
-    signatures: signaturesOf(weights.within('identity'), parts.slice(2, split, end)),
+function stretched({ gain, bias, ...kernel }: Kernel): Kernel {
+  return {
+    ...kernel,
+    gain: gain.map((value, i) => (i < 4 ? STRETCH * value : value)),
+    bias: bias.map((value, i) => (i < 4 ? STRETCH * (value - MIDDLE) : value)),
   };
-  if ('whitened' in maps) {
-    const middles = boxes.matmul(graph.constant([4, 4], MIDDLE));
-    const whitened = channelsLast(input('whitened'));
-    const stripes = precisePool(whitened, middles, STRIPES, DENSE_STRIDE, 1).values;
-    outputs.textures = unitCells(stripes.reshape(DESCRIBED, -1));
-  }
-  return graph.build(outputs);
 }
 
 /**
- * From a fused map and a `description` to five maps of `votes`: the pixels from each cell's centre
- * to the target's left, top, right and bottom, and that box's expected IoU.
+ * Five maps: the pixels from each cell's centre to the left, top, right and bottom of the object
+ * with these `parts`, and the logit of that box's IoU. Only the tower is in the given arithmetic.
  */
-export function regressGraph(weights: Weights, maps: Record<string, Shape>): Promise<BuiltGraph> {
-  const { graph, net, fine, embedding } = open('regress', weights, maps);
+export function denseVotes(
+  weights: Weights,
+  arithmetic: Arithmetic,
+  fine: Value,
+  parts: Value,
+): Value {
+  const { graph } = fine;
   const [, channels, height, width] = fine.shape;
-  const parts = graph.input('description', [BINS * BINS, channels], [-0.1, 0.1]);
+  const net = new Module(weights.within('box_head'), arithmetic);
+  const float = new Module(net.weights, new Arithmetic());
   const likeness = parts
     .mul(4)
-    .matmul(embedding.reshape(channels, -1))
+    .matmul(embeddingOf(weights, fine).reshape(channels, -1))
     .reshape(1, -1, height, width);
-  const summary = parts
-    .sum(0)
-    .mul(8 / BINS ** 2)
-    .reshape(1, channels, 1, 1);
-  const gateKernel = { ...net.weights.kernel('gate'), shape: [channels, channels, 1, 1] };
-  const gated = fine.mul(net.conv(summary, gateKernel).apply('Sigmoid'));
-  const tower = DILATIONS.reduce(
-    (x, dilation, i) => net.unit(`tower.${i}`, x, { dilation }).add(x).relu(),
-    net.rectified('join', gated.concat(1, likeness)),
-  );
-  const output = net.conv(tower, net.weights.kernel('predict'));
-  const quality = output.slice(1, 4, 5).apply('Sigmoid');
-  return graph.build({ votes: output.slice(1, 0, 4).mul(REACH).concat(1, quality) });
+  const { gain, ...gate } = net.weights.kernel('gate');
+  const gates = float.conv(parts.sum(0).reshape(1, channels, 1, 1), {
+    ...gate,
+    shape: [channels, channels, 1, 1],
+    gain: gain.map(() => 8 / BINS ** 2),
+  });
+  const joined = float.unit('join', fine.mul(gates.apply('Sigmoid')).concat(1, likeness)).relu();
+  const tower = net.tower('tower', DILATIONS, net.activation('join', joined));
+  const predicted = net.conv(tower, stretched(net.weights.kernel('predict')));
+  const ofDistances = (value: number, other: number): Value =>
+    graph.constant([5, 1, 1], [value, value, value, value, other]);
+  return net
+    .bounded('predict', predicted, [-LARGEST_LOGIT, LARGEST_LOGIT])
+    .mul(ofDistances(REACH / STRETCH, 1))
+    .add(ofDistances(REACH * MIDDLE, 0));
+}
+
+/** From a fused map and a `description` to the `votes`. */
+export function regressGraph(
+  weights: Weights,
+  maps: Record<string, Shape>,
+  arithmetic = new Arithmetic(),
+): Promise<BuiltGraph> {
+  const graph = new Graph('regress');
+  const fine = graph.input('fine', maps.fine, [0, 1]);
+  const parts = graph.input('description', [BINS ** 2, fine.shape[1]], [-0.1, 0.1]);
+  return graph.build({ votes: denseVotes(weights, arithmetic, fine, parts) });
 }

@@ -16,13 +16,6 @@ export function hasDetector(weights: Pick<Weights, 'has'>): boolean {
   return weights.has('detector.predict.weight');
 }
 
-function tower(net: Module, name: string, dilations: number[], input: Value): Value {
-  return dilations.reduce((x, dilation, i) => {
-    const branch = net.result(`${name}.${i}`, net.unit(`${name}.${i}`, x, { dilation }));
-    return net.activation(`${name}.${i}.out`, branch.add(x).relu());
-  }, input);
-}
-
 /** Some of a kernel's output channels. */
 function channelsOf({ shape, weights, gain, bias }: Kernel, from: number, to: number): Kernel {
   const span = weights.length / shape[0];
@@ -64,13 +57,13 @@ export function detectorMaps(
   const [layer1, layer2, layer3] = stages;
   const doubled = (name: string, x: Value): Value =>
     net.arithmetic.rearrange(net.activation(name, net.unit(name, x)), (y) => y.upsample());
-  const context = tower(net, 'context', CONTEXT_DILATIONS, net.rectified('lateral3', layer3));
+  const context = net.tower('context', CONTEXT_DILATIONS, net.rectified('lateral3', layer3));
   const joined = net.sum('joined', [
     net.result('lateral2', net.unit('lateral2', layer2)),
     net.activation('fused', net.unit('fused', fine)),
     doubled('descend', context),
   ]);
-  const x = tower(net, 'tower', TOWER_DILATIONS, net.activation('joined', joined.relu()));
+  const x = net.tower('tower', TOWER_DILATIONS, net.activation('joined', joined.relu()));
   const whitened = net.result('texture', net.conv(layer2, net.weights.kernel('texture')));
   return {
     maps: { ...predictions(net, 'predict', x), whitened },
@@ -82,7 +75,7 @@ export function detectorMaps(
           ? [shallow(net.within('shallow'), image)]
           : []),
       ]);
-      const y = tower(net, 'small_tower', SMALL_DILATIONS, net.activation('small', sum.relu()));
+      const y = net.tower('small_tower', SMALL_DILATIONS, net.activation('small', sum.relu()));
       const { kinds, sides } = predictions(net, 'small_predict', y);
       return { smallKinds: kinds, smallSides: sides };
     },

@@ -6,11 +6,13 @@ import {
   UnsignedInt8,
   type BuiltGraph,
   type Ranges,
+  type Shape,
 } from '../../graph/index.js';
 import type { ModelConfig } from '../config.js';
 import type { Weights } from '../weights.js';
 import { scoreGraph, startGraph } from './classifier.js';
-import { denseDescribeGraph, regressGraph } from './dense-head.js';
+import { DENSE_HEAD_RANGE, regressGraph } from './dense-head.js';
+import { denseDescribeGraph, DESCRIBED, FEW_DESCRIBED } from './describe.js';
 import { TILE } from './detector.js';
 import { featuresGraph } from './features.js';
 import { iouDescribeGraph, refineGraph } from './iou-net.js';
@@ -18,7 +20,7 @@ import { learnGraph } from './optimizer.js';
 
 export type Precision = GraphSource['precision'];
 
-/** What the `features` graph is built for. The other graphs are always FP32. */
+/** What the `features` graph is built for. The other graphs are FP32, but for the dense box head on a CPU. */
 export type FeatureForm =
   { precision: 'fp32' | 'fp16' } | { precision: 'int8'; ranges: Ranges; form: 'signed' | 7 | 8 };
 
@@ -30,6 +32,27 @@ function arithmeticFor(features: FeatureForm): Arithmetic {
   return form === 'signed' ? new SignedInt8(ranges) : new UnsignedInt8(ranges, form);
 }
 
+async function light(built: Promise<BuiltGraph>): Promise<GraphSource> {
+  return { ...(await built), precision: 'fp32', heavy: false };
+}
+
+/**
+ * Beside INT8 features on a CPU, it takes the threads too, and is quantised if the model has its
+ * ranges. On a GPU it is too small to gain, and as a light graph it may fall back to the CPU.
+ */
+function denseHeadGraph(
+  weights: Weights,
+  maps: Record<string, Shape>,
+  form: FeatureForm,
+): Promise<GraphSource> {
+  if (form.precision !== 'int8' || form.form === 'signed')
+    return light(regressGraph(weights, maps));
+  const own = DENSE_HEAD_RANGE in form.ranges ? form : ({ precision: 'fp32' } as const);
+  return regressGraph(weights, maps, arithmeticFor(own)).then((built) => {
+    return { ...built, precision: own.precision, heavy: true };
+  });
+}
+
 /**
  * Every graph of a model, the quickest to build first. Tensors of one name in different graphs are
  * one tensor. Weights that do not fit throw at once.
@@ -38,22 +61,27 @@ export function buildGraphs(
   config: ModelConfig,
   weights: Weights,
   form: FeatureForm,
-): Record<GraphName, Promise<GraphSource>> {
+): Record<GraphName, Promise<GraphSource>> & { describeFew?: Promise<GraphSource> } {
   const { graph, maps } = featuresGraph(config, weights, arithmeticFor(form));
   const shapes = Object.fromEntries(Object.entries(maps).map(([name, { shape }]) => [name, shape]));
   const sample = { channels: shapes.raw[1], side: shapes.raw[2] };
   const optimizer = weights.within('classifier.filter_optimizer');
   const dense = config.box === 'dense';
   const { capacity } = config.tracker.memory;
-  const light = async (built: Promise<BuiltGraph>): Promise<GraphSource> => {
-    return { ...(await built), precision: 'fp32', heavy: false };
-  };
   return {
     learn: light(learnGraph(optimizer, config.optimizer, sample, capacity)),
     score: light(scoreGraph(sample, config.classifier === 'projection')),
     start: light(startGraph(weights.within('classifier.filter_initializer'), sample)),
-    describe: light((dense ? denseDescribeGraph : iouDescribeGraph)(weights, shapes)),
-    box: light((dense ? regressGraph : refineGraph)(weights, shapes)),
+    ...(dense
+      ? {
+          describe: light(denseDescribeGraph(weights, shapes, DESCRIBED)),
+          describeFew: light(denseDescribeGraph(weights, shapes, FEW_DESCRIBED)),
+          box: denseHeadGraph(weights, shapes, form),
+        }
+      : {
+          describe: light(iouDescribeGraph(weights, shapes)),
+          box: light(refineGraph(weights, shapes)),
+        }),
     features: graph
       .build(maps)
       .then((built) => ({ ...built, precision: form.precision, heavy: true })),

@@ -30,6 +30,14 @@ export class Module {
     return this.activation(name, this.unit(name, x, options).relu());
   }
 
+  /** A residual unit for each of the dilations. */
+  tower(name: string, dilations: number[], input: Value): Value {
+    return dilations.reduce((x, dilation, i) => {
+      const branch = this.result(`${name}.${i}`, this.unit(`${name}.${i}`, x, { dilation }));
+      return this.activation(`${name}.${i}.out`, branch.add(x).relu());
+    }, input);
+  }
+
   activation(name: string, x: Value): Value {
     return this.arithmetic.activation(this.weights.nameOf(name) + this.use, x);
   }
@@ -53,5 +61,5 @@ export class Module {
 
 /** Scales each cell of a map to unit length. */
 export function unitCells(map: Value): Value {
-  return map.div(map.square().sum(1).add(1e-4).apply('Sqrt'));
+  return map.div(map.sumOfSquares(1).add(1e-4).apply('Sqrt'));
 }

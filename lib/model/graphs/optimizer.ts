@@ -23,18 +23,27 @@ function hingeLoss(weights: Weights, config: Config<'dimp'>, scores: Value, squa
   const last = weights.get('label_map_predictor.weight').data.length - 1;
   const index = squared.apply('Sqrt').div(config.binWidth).min(last);
   const below = index.apply('Floor');
-  const read = (name: string): Value => {
-    const { data } = weights.get(`${name}.weight`);
-    const rises = data.map((value, i) => (data[i + 1] ?? value) - value);
-    const at = (table: Float32Array): Value => graph.constant([table.length], table).lookUp(below);
-    return at(data).add(at(rises).mul(index.sub(below)));
-  };
-  const mask = read('target_mask_predictor.0').apply('Sigmoid');
-  const importance = read('spatial_weight_predictor').square();
+  const tables = ['label_map_predictor', 'target_mask_predictor.0', 'spatial_weight_predictor'].map(
+    (name) => weights.get(`${name}.weight`).data,
+  );
+  // A row holds each table's entry, then its rise to the next, since a Gather costs the same for any width.
+  const rows = Array.from(tables[0], (_, i) => [
+    ...tables.map((table) => table[i]),
+    ...tables.map((table) => (table[i + 1] ?? table[i]) - table[i]),
+  ]);
+  const [entries, rises] = graph
+    .constant([last + 1, 6], rows.flat())
+    .lookUp(below.reshape(scores.shape[0], -1))
+    .transpose(0, 2, 1)
+    .reshape(...scores.shape.with(1, 6))
+    .split(1, 2);
+  const [label, maskLogit, weight] = entries.add(rises.mul(index.sub(below))).split(1, 3);
+  const mask = maskLogit.apply('Sigmoid');
+  const importance = weight.square();
   const sign = scores.apply('Sign');
   const slope = mask.add(1).add(sign).sub(mask.mul(sign)).mul(0.5);
   return {
-    errors: slope.mul(scores).sub(read('label_map_predictor')).mul(slope).mul(importance),
+    errors: slope.mul(scores).sub(label).mul(slope).mul(importance),
     curvature: (change) => slope.mul(change).square().mul(importance).sum(2, 3),
     decay: Math.max(weights.get('filter_reg').data[0] ** 2, 1e-6),
     damping: 0,
@@ -99,7 +108,7 @@ export function learnGraph(
       : entropyLoss(optimizer, config, scores, squared);
 
   const gradient = correlation.adjoint(loss.errors.mul(weights)).add(filter.mul(loss.decay));
-  const length = gradient.square().sum();
+  const length = gradient.sumOfSquares();
   const curvature = loss.curvature(correlation.scores(gradient)).mul(weights).sum().reshape(1, 1);
   const step = length
     .div(curvature.add(length.mul(loss.decay + loss.damping)).max(1e-8))

@@ -1,4 +1,5 @@
 import type { Value } from '../../graph/index.js';
+import { clamp } from '../../support/box.js';
 
 function ramp(length: number, step = 1): number[] {
   return Array.from({ length }, (_, i) => i * step);
@@ -45,8 +46,43 @@ class Bins {
   }
 }
 
+/** Fills in the same `weights`, [bins, cells], for one span that is known outside the graph. */
+export function binWeights(
+  start: number,
+  length: number,
+  bins: number,
+  weights: Float32Array,
+): void {
+  if (!(length > 0)) return;
+  const cells = weights.length / bins;
+  const integral = (edge: number, cell: number): number => {
+    const offset = clamp(start + (length * edge) / bins - cell, -1, 1);
+    return offset - (offset * Math.abs(offset)) / 2;
+  };
+  for (let bin = 0; bin < bins; bin++) {
+    for (let cell = 0; cell < cells; cell++) {
+      weights[bin * cells + cell] =
+        ((integral(bin + 1, cell) - integral(bin, cell)) * bins) / length;
+    }
+  }
+}
+
+/** Pools a map [H, W, C] with the weights of K boxes' `rows`, [K, bins, H], and `columns`, [K, across, W]. */
+export function poolBins(
+  map: Value,
+  rows: Value,
+  columns: Value,
+): Record<'values' | 'flat' | 'byRow' | 'columnWeights', Value> {
+  const [height, width, channels] = map.shape;
+  const [count, bins] = rows.shape;
+  const flat = map.reshape(height, -1);
+  const byRow = rows.matmul(flat).reshape(count, bins, width, channels);
+  const columnWeights = columns.reshape(count, 1, -1, width);
+  return { values: columnWeights.matmul(byRow), flat, byRow, columnWeights };
+}
+
 export interface Pooled {
-  /** [K, bins, across, C] */
+  /** [K, bins, bins, C] */
   values: Value;
   /** Turns a gradient in `values` into the gradient in the boxes, [K, 4]. */
   backward(gradient: Value): Value;
@@ -61,28 +97,20 @@ export function channelsLast(map: Value): Value {
  * The exact mean of a map's bilinear interpolant over each bin of each box, as two matrix products.
  * `map` is [H, W, C] and `boxes` is [K, 4], as x, y, width and height in pixels.
  */
-export function precisePool(
-  map: Value,
-  boxes: Value,
-  bins: number,
-  stride: number,
-  across = bins,
-): Pooled {
-  const [height, width, channels] = map.shape;
+export function precisePool(map: Value, boxes: Value, bins: number, stride: number): Pooled {
+  const [height, width] = map.shape;
   const count = boxes.shape[0];
   const [x, y, w, h] = boxes.div(stride).reshape(count, 4, 1).split(1, 4);
   const rows = new Bins(y, h, bins, height);
-  const columns = new Bins(x, w, across, width);
-  const flat = map.reshape(height, -1);
-  const byRow = rows.weights.reshape(-1, height).matmul(flat).reshape(count, bins, width, channels);
-  const columnWeights = columns.weights.reshape(count, 1, across, width);
+  const columns = new Bins(x, w, bins, width);
+  const { values, flat, byRow, columnWeights } = poolBins(map, rows.weights, columns.weights);
   return {
-    values: columnWeights.matmul(byRow),
+    values,
     backward(gradient) {
       const inColumns = gradient.matmul(byRow.transpose(0, 1, 3, 2)).sum(1);
       const inByRow = columnWeights.transpose(0, 1, 3, 2).matmul(gradient);
       const inRows = inByRow.reshape(count * bins, -1).matmul(flat.transpose(1, 0));
-      const [inX, inW] = columns.backward(inColumns.reshape(count, across, width));
+      const [inX, inW] = columns.backward(inColumns.reshape(count, bins, width));
       const [inY, inH] = rows.backward(inRows.reshape(count, bins, height));
       return inX.concat(1, inY, inW, inH).reshape(count, 4).div(stride);
     },

@@ -1,21 +1,25 @@
 import type { Value } from '../../graph/index.js';
 import type { Weights } from '../weights.js';
 
-/** A linear layer on the rows of a matrix. */
-function linear(weights: Weights, name: string, x: Value): Value {
+/** A linear layer on the rows of a matrix. `more` is added to its bias, for each row of a batch. */
+function linear(weights: Weights, name: string, x: Value, more?: Float32Array): Value {
   const { shape, weights: values, bias } = weights.kernel(name);
-  const matrix = x.graph.constant(shape, values).transpose(1, 0);
-  return x.matmul(matrix).add(x.graph.constant([bias.length], bias));
+  const [outputs, inputs] = shape;
+  const transposed = (): Float32Array =>
+    values.map((_, i) => values[(i % outputs) * inputs + Math.floor(i / outputs)]);
+  const added = more?.map((value, i) => value + bias[i % outputs]) ?? bias;
+  return x
+    .matmul(x.graph.stored([inputs, outputs], transposed))
+    .add(x.graph.constant([added.length / outputs, outputs], added));
 }
 
 /** From objects' parts, [K, parts, C], to unit vectors that tell them from their lookalikes. */
 export function signaturesOf(weights: Weights, parts: Value): Value {
-  const { shape, data } = weights.get('place');
-  const placed = linear(weights, 'part', parts).add(parts.graph.constant(shape, data)).relu();
+  const placed = linear(weights, 'part', parts, weights.get('place').data).relu();
   const whole = linear(
     weights,
     'whole',
     linear(weights, 'narrow', placed).relu().reshape(parts.shape[0], -1),
   );
-  return whole.div(whole.square().sum(1).add(1e-12).apply('Sqrt'));
+  return whole.div(whole.sumOfSquares(1).add(1e-12).apply('Sqrt'));
 }

@@ -30,10 +30,7 @@ export class Watcher {
 
   /** Waits for the call in flight, then frees the watcher's memory. Safe to call twice. */
   close(): Promise<void> {
-    return this.#calls.close(() => {
-      this.#watch.close();
-      this.#onClosed();
-    });
+    return this.#calls.close(this.#onClosed);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -9,24 +9,33 @@ import { centreOf, type Box } from '../../support/box.js';
 import type { Random } from '../../support/random.js';
 import { SETTINGS } from '../settings.js';
 import { dropoutMask, type AugmentedCrop } from './augment.js';
-import { boxHeadOf, type BoxHead } from './box-head.js';
-import { THUMBNAIL_SIDE, thumbnailOf, type Thumbnail } from './camera.js';
+import { boxHeadOf, type BoxHead, type Estimator, type Sought } from './box-head.js';
 import { mergeVotes, votesOf, type Detection } from './detections.js';
-import { valuesOf } from './refine.js';
+import { valuesOf, type Estimate } from './refine.js';
 
 /** The tensors that, with a target's plain state, make a snapshot. */
 export const LEARNED = ['samples', 'centres', 'filter'] as const;
 export type Learned = Record<(typeof LEARNED)[number], Float32Array>;
 
+type Crop = Pick<AugmentedCrop, 'affine' | 'blur'>;
+
+/** The classifier's scores in a crop, and the objects in it if the model has a detector. */
+export interface Scan {
+  scores: Float32Array;
+  detections: Detection[];
+}
+
 /**
  * What the engine keeps of one target, and every command that concerns it. All boxes are in the
- * pixels of the patch last looked at, and the caller holds the engine from that look onwards.
+ * pixels of the patch last scanned, and the caller holds the engine from that scan onwards.
  */
 export class Appearance {
   readonly tensors: Record<keyof Learned | 'weights' | 'next', Tensor>;
   readonly settings: TrackerSettings;
   readonly head: BoxHead;
-  readonly #squeezed: Tensor;
+  /** The last crop's sample, where other targets do not write over it. */
+  readonly #latest: Tensor;
+  readonly #deferred: RuntimeCommand[] = [];
   readonly #step: Binding;
   readonly #allChannels: Float32Array;
 
@@ -42,7 +51,7 @@ export class Appearance {
     };
     this.settings = config.tracker;
     this.head = boxHeadOf(network);
-    this.#squeezed = runtime.createTensor(3 * THUMBNAIL_SIDE ** 2);
+    this.#latest = runtime.createTensor(tensors.sample.length);
     this.#step = network.learn.bind(this.tensors);
     this.#allChannels = new Float32Array(tensors.mask.length).fill(1);
   }
@@ -51,37 +60,41 @@ export class Appearance {
   static async warmUp(network: Network): Promise<void> {
     const appearance = new Appearance(network);
     const step: RuntimeCommand = { op: 'run', binding: appearance.#step };
-    await appearance.#submit(...Object.values(network.run), step);
+    const few = network.describeFew
+      ? [{ op: 'run', binding: network.describeFew.binding } as const]
+      : [];
+    await appearance.#submit(...Object.values(network.run), ...few, step);
     appearance.close();
   }
 
-  /** This alone uses no shared tensor. */
-  async thumbnail(frame: HeldFrame): Promise<Thumbnail> {
-    const side = THUMBNAIL_SIDE;
-    const affine = [frame.width / side, 0, 0, 0, frame.height / side, 0] as const;
-    const [pixels] = await this.#submit(
-      { op: 'crop', frame, to: this.#squeezed, side, affine },
-      { op: 'read', from: this.#squeezed },
-    );
-    return thumbnailOf(frame, pixels);
-  }
-
-  /** The classifier's scores in a crop, and the objects in it if the model has a detector. */
-  async look(
+  /** Runs the network on a crop, in one call. With `sought`, that includes the box head. */
+  async scan(frame: HeldFrame, crop: Crop): Promise<Scan>;
+  async scan(frame: HeldFrame, crop: Crop, sought: Sought): Promise<Scan & { estimate: Estimator }>;
+  async scan(
     frame: HeldFrame,
-    { affine, blur }: Pick<AugmentedCrop, 'affine' | 'blur'>,
-  ): Promise<{ scores: Float32Array; detections: Detection[] }> {
+    { affine, blur }: Crop,
+    sought?: Sought,
+  ): Promise<Scan & { estimate?: Estimator }> {
     const { run, tensors } = this.network;
+    const estimation = sought && this.head.estimation(sought);
     const outputs = [tensors.scores, tensors.kinds, tensors.sides].filter(Boolean);
-    const [scores, kinds, sides] = await this.#submit(
+    const reads = await this.#submit(
       { op: 'crop', frame, to: tensors.patch, side: this.settings.patchSize, affine, blur },
       run.features,
       { op: 'copy', from: this.tensors.filter, to: tensors.filter },
       ...this.#score(this.#allChannels),
+      ...(estimation?.commands ?? []),
       ...outputs.map((from): RuntimeCommand => ({ op: 'read', from })),
     );
+    const [scores, kinds, sides] = reads.splice(-outputs.length);
     const votes = kinds ? votesOf(kinds, sides, DENSE_STRIDE, SETTINGS.leastObject) : [];
-    return { scores, detections: mergeVotes(votes) };
+    return { scores, detections: mergeVotes(votes), estimate: estimation?.estimator(reads) };
+  }
+
+  /** The box head's estimate from a guess in the last crop. */
+  async estimate(guess: Box, sought: Sought): Promise<Estimate | undefined> {
+    const { commands, estimator } = this.head.estimation(sought);
+    return estimator(commands.length > 0 ? await this.#submit(...commands) : [])(guess);
   }
 
   /** The last crop, as planar RGB. */
@@ -110,18 +123,22 @@ export class Appearance {
     );
   }
 
-  /** Stores the sample, if any, then takes steps of steepest descent on all that are stored. */
+  /**
+   * Stores the sample, if any, then takes steps of steepest descent on all that are stored. Without
+   * a step, the sample is stored at the start of this target's next call.
+   */
   async learn(
     weights: number[],
     steps: number,
     sample?: { slot: number; box: Box },
   ): Promise<void> {
+    if (sample) this.#deferred.push(...this.#store(sample.slot, sample.box));
+    if (steps === 0) return;
     const step: RuntimeCommand[] = [
       { op: 'run', binding: this.#step },
       { op: 'copy', from: this.tensors.next, to: this.tensors.filter },
     ];
     await this.#submit(
-      ...(sample ? this.#store(sample.slot, sample.box) : []),
       { op: 'write', to: this.tensors.weights, values: weights },
       ...Array.from({ length: steps }, () => step).flat(),
     );
@@ -145,16 +162,21 @@ export class Appearance {
 
   close(): void {
     this.#step.close();
-    this.#squeezed.close();
+    this.#latest.close();
     for (const tensor of Object.values(this.tensors)) tensor.close();
   }
 
   #score(mask: Float32Array): RuntimeCommand[] {
-    return [{ op: 'write', to: this.network.tensors.mask, values: mask }, this.network.run.score];
+    const { run, tensors } = this.network;
+    return [
+      { op: 'write', to: tensors.mask, values: mask },
+      run.score,
+      { op: 'copy', from: tensors.sample, to: this.#latest },
+    ];
   }
 
   #store(slot: number, box: Box): RuntimeCommand[] {
-    const { sample } = this.network.tensors;
+    const sample = this.#latest;
     const { x, y } = centreOf(box);
     return [
       { op: 'copy', from: sample, to: this.tensors.samples, toOffset: slot * sample.length },
@@ -168,6 +190,6 @@ export class Appearance {
   }
 
   #submit(...commands: RuntimeCommand[]): Promise<Float32Array[]> {
-    return this.network.runtime.submit(commands);
+    return this.network.runtime.submit([...this.#deferred.splice(0), ...commands]);
   }
 }

@@ -1,4 +1,5 @@
-import { DESCRIBED, type Network } from '../../model/index.js';
+import { binsOf, DESCRIBED, FEW_DESCRIBED, type Network } from '../../model/index.js';
+import type { RuntimeCommand } from '../../runtime/index.js';
 import type { Box } from '../../support/box.js';
 import type { Random } from '../../support/random.js';
 import type { Descriptor } from '../associate/observation.js';
@@ -14,37 +15,53 @@ export interface Described extends Descriptor {
   description: Float32Array;
 }
 
-/** Works on the patch that was last looked at, in that patch's pixels. */
+/** Commands to run after a patch's features, and the estimator that their reads give. */
+export interface Estimation {
+  commands: RuntimeCommand[];
+  estimator(reads: Float32Array[]): Estimator;
+}
+
+/** The object to box: one like that with this description, or any. */
+export interface Sought {
+  description?: Float32Array;
+  random: Random;
+}
+
+/** Works on the patch that was last scanned, in that patch's pixels. */
 export interface BoxHead {
   /** Whether it finds an object from a rough guess, cheaply, and judges it from 0 to 1. */
   readonly dense: boolean;
-  /** For objects like the one with this description, or for any object. */
-  estimator(description: ArrayLike<number> | undefined, random: Random): Promise<Estimator>;
+  estimation(sought: Sought): Estimation;
+  /** Up to `DESCRIBED` boxes. */
   describe(boxes: Box[]): Promise<Described[]>;
 }
 
 export const NO_VECTOR = new Float32Array();
 
-function denseHead({ runtime, run, tensors }: Network): BoxHead {
+function denseHead({ runtime, run, tensors, describeFew, config }: Network): BoxHead {
   const blank = new Float32Array(tensors.description.length);
-  const outputs = [tensors.descriptions, tensors.signatures, tensors.textures].filter(Boolean);
   return {
     dense: true,
-    async estimator(description = blank) {
-      const [votes] = await runtime.submit([
+    estimation: ({ description = blank }) => ({
+      commands: [
         { op: 'write', to: tensors.description, values: description },
         run.box,
         { op: 'read', from: tensors.votes },
-      ]);
-      return async (guess) => vote(votes, guess);
-    },
+      ],
+      estimator:
+        ([votes]) =>
+        async (guess) =>
+          vote(votes, guess),
+    }),
     async describe(boxes) {
       if (boxes.length === 0) return [];
+      const few = boxes.length <= FEW_DESCRIBED && describeFew;
+      const [own, room] = few ? [few.tensors, FEW_DESCRIBED] : [tensors, DESCRIBED];
       const [descriptions, signatures, textures = NO_VECTOR] = await runtime.submit([
-        { op: 'write', to: tensors.boxes, values: boxes.flatMap(valuesOf) },
-        run.describe,
-        ...outputs.map((from) => {
-          return { op: 'read', from, length: (boxes.length * from.length) / DESCRIBED } as const;
+        { op: 'write', to: own.bins, values: binsOf(boxes, config.tracker.patchSize) },
+        { op: 'run', binding: (few || run.describe).binding },
+        ...[own.descriptions, own.signatures, own.textures].filter(Boolean).map((from) => {
+          return { op: 'read', from, length: (boxes.length * from.length) / room } as const;
         }),
       ]);
       const row = (all: Float32Array, i: number): Float32Array =>
@@ -62,7 +79,7 @@ function iouHead({ runtime, run, tensors, config }: Network): BoxHead {
   const blank = new Float32Array(tensors.description.length);
   return {
     dense: false,
-    async estimator(description = blank, random) {
+    estimation({ description = blank, random }) {
       const judge = (values: number[]): Promise<Float32Array[]> =>
         runtime.submit([
           { op: 'write', to: tensors.description, values: description },
@@ -71,7 +88,10 @@ function iouHead({ runtime, run, tensors, config }: Network): BoxHead {
           { op: 'read', from: tensors.quality },
           { op: 'read', from: tensors.gradient },
         ]);
-      return (guess) => refine(guess, judge, config.tracker.refinement, random);
+      return {
+        commands: [],
+        estimator: () => (guess) => refine(guess, judge, config.tracker.refinement, random),
+      };
     },
     async describe(boxes) {
       const descriptions = await runtime.submit(

@@ -1,4 +1,4 @@
-import type { Affine } from '../../runtime/index.js';
+import type { Affine, HeldFrame } from '../../runtime/index.js';
 import type { Extent, Point } from '../../support/box.js';
 import type { CameraMotion } from '../associate/observation.js';
 import { SETTINGS } from '../settings.js';
@@ -24,6 +24,14 @@ export function thumbnailOf({ width, height }: Extent, pixels: Float32Array): Th
   const half = halved(pixels.subarray(THUMBNAIL_SIDE ** 2, 2 * THUMBNAIL_SIDE ** 2));
   const levels = [detail(halved(half)), detail(half)];
   return { frame: { width, height }, levels, light: lightOf(pixels) };
+}
+
+const squeezed = new Float32Array(3 * THUMBNAIL_SIDE ** 2);
+
+export function takeThumbnail(frame: HeldFrame): Thumbnail {
+  const side = THUMBNAIL_SIDE;
+  frame.crop(side, [frame.width / side, 0, 0, 0, frame.height / side, 0], squeezed);
+  return thumbnailOf(frame, squeezed);
 }
 
 /** What the camera did between two frames. */

@@ -20,7 +20,7 @@ export interface Exemplar {
   light: Light;
 }
 
-/** What has been learned of a target's looks, beside the engine's tensors. */
+/** What has been learned of a target's appearance, beside the engine's tensors. */
 export interface Knowledge {
   description: Description;
   memory: Memory;
@@ -84,7 +84,7 @@ export class Learner {
   /** Learns the target afresh from its exemplars as they would look in a light. It takes its own turns. */
   async relearn(known: Knowledge, light: Light, random: Random): Promise<Descriptor[]> {
     const { appearance, turn } = this;
-    const looks: Descriptor[] = [];
+    const descriptors: Descriptor[] = [];
     await appearance.forget();
     for (const { pixels, box, light: own } of known.exemplars) {
       const side = Math.sqrt(pixels.length / 3);
@@ -95,22 +95,22 @@ export class Learner {
         format: 'rgb',
       } as const;
       await this.runtime.holding(picture, async (frame) => {
-        if (looks.length === 0) {
+        if (descriptors.length === 0) {
           const first = await learnFirstFrame(box, { frame, appearance, random, turn });
           Object.assign(known, { description: first.description, memory: first.memory });
-          return void looks.push(...first.looks);
+          return void descriptors.push(...first.descriptors);
         }
         const patch = Patch.around(box, appearance.settings);
         await turn(async () => {
-          await appearance.look(frame, patch);
+          await appearance.scan(frame, patch);
           const [described] = await appearance.head.describe([patch.boxInPatch(box)]);
-          looks.push(descriptorOf(described));
+          descriptors.push(descriptorOf(described));
           known.description.recent = described.description;
           await this.#insist(known, patch.boxInPatch(box));
         });
       });
     }
-    return looks;
+    return descriptors;
   }
 
   #insist(known: Knowledge, box: Box): Promise<void> {

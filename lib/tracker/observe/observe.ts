@@ -66,10 +66,8 @@ export async function observe(
   const { head, settings } = appearance;
   const centred = Patch.around(around, settings);
   const patch = settings.border === 'inside' ? centred.inside(frame) : centred;
-  const [{ scores: raw, detections: own }, estimate] = await Promise.all([
-    appearance.look(frame, patch),
-    head.estimator(query.description, random),
-  ]);
+  const sought = { description: query.description, random };
+  const { scores: raw, detections: own, estimate } = await appearance.scan(frame, patch, sought);
   const prior = patch.boxInPatch(around);
   const size = { width: prior.width / SCORE_STRIDE, height: prior.height / SCORE_STRIDE };
   const { flag, peak, rival, scores } = localise(raw, cellOf(prior), size, settings.peaks);

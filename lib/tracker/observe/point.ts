@@ -36,7 +36,8 @@ export async function objectAt(point: Point, start: Start): Promise<Box> {
     const patch = Patch.around(boxAround(point, size, size), settings);
     const square = patch.boxInPatch(boxAround(point, size, size));
     await turn(async () => {
-      for (const { box, score } of (await appearance.look(frame, patch)).detections) {
+      const { detections, estimate } = await appearance.scan(frame, patch, { random });
+      for (const { box, score } of detections) {
         const central = centrality(box, centreOf(square));
         const fits =
           Math.abs(Math.log(sizeOf(box) / sizeOf(square))) < Math.log(SETTINGS.sizeRatio);
@@ -44,9 +45,11 @@ export async function objectAt(point: Point, start: Start): Promise<Box> {
           detected.push({ box: patch.boxInFrame(box), score: score * central });
       }
       // Told nothing, the head boxes whatever object is there; told of that, it does better.
-      const rough = await (await head.estimator(undefined, random))(square);
-      const [looks] = await head.describe(rough ? [rough.box] : []);
-      const fine = looks && (await (await head.estimator(looks.description, random))(square));
+      const rough = await estimate(square);
+      const [described] = await head.describe(rough ? [rough.box] : []);
+      const fine =
+        described &&
+        (await appearance.estimate(square, { description: described.description, random }));
       if (fine)
         drawn.push({
           box: patch.boxInFrame(fine.box),

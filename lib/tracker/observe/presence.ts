@@ -25,19 +25,19 @@ function deviationIn(pixels: Uint8Array, box: Box): number {
   return Math.sqrt(variance) || 0;
 }
 
-/** The signs that a box in the last crop holds an object, whichever that is. */
+/** The signs that a box in the last crop holds an object, whichever that is. Its `pixels` are read unless given. */
 export async function presenceTerms(
   appearance: Appearance,
   detections: Detection[],
   box: Box,
   random: Random,
+  pixels?: Uint8Array,
 ): Promise<PresenceTerms> {
-  const { head } = appearance;
-  const found = head.dense ? await (await head.estimator(undefined, random))(box) : undefined;
+  const found = appearance.head.dense ? await appearance.estimate(box, { random }) : undefined;
   return {
     bias: 1,
     objectness: Math.max(0, ...detections.map((one) => one.score * overlap(one.box, box))),
     quality: found ? found.quality * overlap(found.box, box) : 0,
-    contrast: Math.log1p(deviationIn(await appearance.pixels(), box)),
+    contrast: Math.log1p(deviationIn(pixels ?? (await appearance.pixels()), box)),
   };
 }

@@ -15,7 +15,7 @@ import { presenceTerms, type PresenceTerms } from './presence.js';
 /** The first views are only shifted, so the given box is exact in them. */
 const PLAIN_VIEWS = 5;
 
-/** What a start needs. It takes a `turn` on the engine for each look, so that other targets go on. */
+/** What a start needs. It takes a `turn` on the engine for each crop, so that other targets go on. */
 export interface Start {
   frame: HeldFrame;
   appearance: Appearance;
@@ -27,7 +27,7 @@ export interface FirstFrame {
   description: Description;
   memory: Memory;
   /** Of the plain view first. */
-  looks: Descriptor[];
+  descriptors: Descriptor[];
   /** The plain view's pixels, and the target's box in them. */
   exemplar: { pixels: Uint8Array; box: Box };
   presence: PresenceTerms;
@@ -45,36 +45,40 @@ export async function learnFirstFrame(
   const [plain, ...views] = firstViews(patch, augmentation, random);
   const count = 1 + views.length + augmentation.dropouts;
   const [pairs, detected]: Pair[][] = [[], []];
-  const looks: Described[] = [];
+  const described: Described[] = [];
   const compare = async (given: Box, detections: Detection[]): Promise<void> => {
     detected.push(...pairsWith(given, detections));
-    const estimate = await (await head.estimator(looks[0].description, random))(given);
+    const estimate = await appearance.estimate(given, {
+      description: described[0].description,
+      random,
+    });
     if (estimate) pairs.push({ given, drawn: estimate.box });
   };
 
   const first = await turn(async () => {
-    const { detections } = await appearance.look(frame, plain);
+    const { detections } = await appearance.scan(frame, plain);
     await appearance.seed(0, centred, 1 / count);
-    looks.push(...(await head.describe([centred])));
+    described.push(...(await head.describe([centred])));
     for (let extra = views.length + 1; extra < count; extra++) {
       await appearance.seed(extra, centred, 1 / count, random);
     }
     if (head.dense) await compare(centred, detections);
-    const presence = await presenceTerms(appearance, detections, centred, random);
-    return { presence, exemplar: { pixels: await appearance.pixels(), box: centred } };
+    const pixels = await appearance.pixels();
+    const presence = await presenceTerms(appearance, detections, centred, random, pixels);
+    return { presence, exemplar: { pixels, box: centred } };
   });
   for (const [index, view] of views.entries()) {
     await turn(async () => {
       const own = shifted(centred, view.shift);
-      const { detections } = await appearance.look(frame, view);
+      const { detections } = await appearance.scan(frame, view);
       await appearance.seed(index + 1, own, 1 / count);
       if (!head.dense) return;
       if (index + 1 < PLAIN_VIEWS) await compare(own, detections);
-      else looks.push(...(await head.describe([own])));
+      else described.push(...(await head.describe([own])));
     });
   }
   const memory = startMemory(settings.memory.capacity, count);
   await appearance.learn(memory.weights, settings.steps.first);
-  const description = startDescription(looks[0].description, pairs, detected, PLAIN_VIEWS);
-  return { ...first, memory, description, looks: looks.map(descriptorOf) };
+  const description = startDescription(described[0].description, pairs, detected, PLAIN_VIEWS);
+  return { ...first, memory, description, descriptors: described.map(descriptorOf) };
 }

@@ -1,5 +1,6 @@
 import { DENSE_STRIDE } from '../../model/index.js';
 import { centreOf, type Box } from '../../support/box.js';
+import { logistic } from '../../support/numbers.js';
 import type { Estimate } from './refine.js';
 
 /** The deviation of a cell's nearness, as a share of the guess's sides, and how many of them count. */
@@ -23,7 +24,7 @@ export function vote(votes: Float32Array, guess: Box): Estimate | undefined {
     const y = (Math.floor(cell / side) + 0.5) * DENSE_STRIDE;
     const distance = ((x - centre.x) / spreadX) ** 2 + ((y - centre.y) / spreadY) ** 2;
     if (distance > FARTHEST ** 2) continue;
-    const expected = votes[4 * cells + cell];
+    const expected = logistic(votes[4 * cells + cell]);
     const weight = expected ** QUALITY_POWER * Math.exp(-distance / 2);
     left += weight * (x - votes[cell]);
     top += weight * (y - votes[cells + cell]);

@@ -1,10 +1,9 @@
 import type { LimitFunction } from 'p-limit';
 import { DENSE_STRIDE, DESCRIBED, type Network } from '../../model/index.js';
-import type { HeldFrame, RuntimeCommand, Tensor } from '../../runtime/index.js';
+import type { HeldFrame, RuntimeCommand } from '../../runtime/index.js';
 import { centreOf, clipped, type Box } from '../../support/box.js';
 import type { Descriptor, Observation } from '../associate/observation.js';
 import { boxHeadOf, NO_VECTOR, type BoxHead } from '../observe/box-head.js';
-import { THUMBNAIL_SIDE, thumbnailOf, type Thumbnail } from '../observe/camera.js';
 import { mergeVotes, votesOf, type Detection } from '../observe/detections.js';
 import { Patch } from '../observe/patch.js';
 import { detect } from '../observe/tiles.js';
@@ -35,7 +34,6 @@ function patchesOf({ side, squares }: View, cropSide: number): Patch[] {
 export class Observer {
   readonly cropSide: number;
   readonly #head: BoxHead;
-  readonly #scratch: Tensor;
 
   /** `turn` runs a job while nothing else uses the network's shared tensors. */
   constructor(
@@ -44,21 +42,10 @@ export class Observer {
   ) {
     this.cropSide = network.config.tracker.patchSize;
     this.#head = boxHeadOf(network);
-    this.#scratch = network.runtime.createTensor(3 * THUMBNAIL_SIDE ** 2);
   }
 
   get describes(): boolean {
     return 'signatures' in this.network.tensors;
-  }
-
-  async thumbnail(frame: HeldFrame): Promise<Thumbnail> {
-    const [side, to] = [THUMBNAIL_SIDE, this.#scratch];
-    const affine = [frame.width / side, 0, 0, 0, frame.height / side, 0] as const;
-    const [pixels] = await this.network.runtime.submit([
-      { op: 'crop', frame, to, side, affine },
-      { op: 'read', from: to },
-    ]);
-    return thumbnailOf(frame, pixels);
   }
 
   /** Places that may hold an object. */
@@ -116,10 +103,6 @@ export class Observer {
         boxes.flatMap((own, i) => own.map((box) => patches[i].boxInPatch(box))),
       );
     });
-  }
-
-  close(): void {
-    this.#scratch.close();
   }
 
   async #describe(boxes: Box[]): Promise<Descriptor[]> {

@@ -2,7 +2,7 @@ import type { Kind, Likelihood } from '../../model/index.js';
 import type { HeldFrame } from '../../runtime/index.js';
 import { clamp, overlap, sizeOf, type Box, type Extent } from '../../support/box.js';
 import type { Observation } from '../associate/observation.js';
-import { cameraChange, type Thumbnail } from '../observe/camera.js';
+import { cameraChange, takeThumbnail, type Thumbnail } from '../observe/camera.js';
 import type { Detection } from '../observe/detections.js';
 import { SETTINGS } from '../settings.js';
 import { grown, indexOf } from './neighbours.js';
@@ -45,7 +45,7 @@ export class Watch {
 
   async update(frame: HeldFrame, detections?: Detection[]): Promise<WatchedObject[]> {
     const { observer, likelihood, kinds } = this;
-    const [last, thumbnail] = [this.#last, await observer.thumbnail(frame)];
+    const [last, thumbnail] = [this.#last, takeThumbnail(frame)];
     const passed = (frame.time ?? NaN) - (last?.time ?? NaN);
     const seconds = passed > 0 ? clamp(passed, 1e-3, 1e6) : SETTINGS.nominalStep;
     let scene = this.#scene;
@@ -96,10 +96,6 @@ export class Watch {
     this.#scene = scene;
     this.#last = { thumbnail, time: frame.time };
     return objectsOf(scene, frame, kinds.length === 1 ? kinds[0] : 'other');
-  }
-
-  close(): void {
-    this.observer.close();
   }
 
   /** Searches the part of the frame whose turn has come in some seconds, or at first all of it. */
