@@ -1,11 +1,11 @@
-import type { View } from '../../lib/patrol/sim/scene/view.js';
+import type { Projection } from '../../lib/patrol/sim/scene/projection.js';
 import type { Point } from '../../lib/support/box.js';
 
 /** How much of a height shows, looking steeply down. */
 const FORESHORTENING = 0.78;
 
 /** One frame's view of the land, with no perspective: shifted, turned and scaled. */
-export class Camera implements View {
+export class Camera implements Projection {
   readonly #cos: number;
   readonly #sin: number;
 

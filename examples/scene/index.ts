@@ -1,5 +1,5 @@
 import { drawLand } from '../../lib/patrol/sim/scene/land.js';
-import { shoot } from '../../lib/patrol/sim/scene/view.js';
+import { shoot } from '../../lib/patrol/sim/scene/projection.js';
 import { type Outfit, Walker } from '../../lib/patrol/sim/scene/walker.js';
 import type { Box } from '../../lib/support/box.js';
 import { Random } from '../../lib/support/random.js';

@@ -17,6 +17,7 @@ interface Flags extends EngineFlags, LinkFlags {
 
 const EXAMPLES = `
 Examples:
+  kestrel patrol rtsp://camera.local/main --config yard.json
   kestrel patrol /dev/video0 --mavlink serial:///dev/ttyTHS1:921600
   kestrel patrol rtsp://camera.local/main --mavlink udpin://127.0.0.1:14540 --config patrol.json --allow-motion`;
 
@@ -54,7 +55,7 @@ export function register(program: Command): void {
   const command = program
     .command('patrol')
     .description(
-      "run the onboard service: a MAVLink tracking camera, following and the operator's console",
+      "watch, alert and follow from a drone, or watch a fixed camera, and serve the operator's console",
     )
     .argument('<source>', '/dev/videoN, a stream URL, gst:PIPELINE, or a recording to play')
     .option('--allow-motion', 'let it move the drone and the gimbal; without this it only watches')
@@ -63,11 +64,13 @@ export function register(program: Command): void {
 }
 
 async function patrol(source: string, flags: Flags): Promise<void> {
-  const { mavlinkUrl, runService, watchVideo } = await import('../patrol/index.js');
+  const { checkWithoutAutopilot, mavlinkUrl, runService, watchVideo } =
+    await import('../patrol/index.js');
   const { checkSource } = await import('../video/index.js');
   const config = await configFrom(flags);
   config.console.port = flags.port ?? config.console.port;
-  mavlinkUrl(config);
+  if (config.mavlink.url === undefined) checkWithoutAutopilot(config, flags.allowMotion);
+  else mavlinkUrl(config);
   await checkSource(source);
   const engine = await openEngine(flags);
   const options = { engine, config, allowMotion: flags.allowMotion, ...voice };

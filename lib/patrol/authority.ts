@@ -8,7 +8,7 @@ import {
   type Situation,
   type Target,
 } from './situation.js';
-import { AUTOPILOT, type Ending, type EventType, PILOT, SELF } from './state.js';
+import { AUTOPILOT, type Ending, type EventType, PILOT, SELF, UNATTENDED } from './state.js';
 
 /** Leave to follow one object of one pick. */
 export interface Consent {
@@ -45,7 +45,11 @@ export type Input =
   | { type: 'heard' }
   | { type: 'mode-refused'; why: string }
   | { type: 'gimbal-taken'; by: string; why: string }
-  | { type: 'pick' | 'follow' | 'stop' | 'resume'; by: string }
+  | { type: 'pick' | 'stop' | 'resume'; by: string }
+  /** For `seconds`, or else for as long as the configuration says. */
+  | { type: 'follow'; by: string; seconds?: number }
+  /** Unattended following is over. The mission is resumed if it may be, and else the drone holds. */
+  | { type: 'finish'; why: string }
   /** Each ends the consent, and `drop` the pick too. Unlike `stop`, they leave a mission flying. */
   | { type: 'withdraw' | 'drop'; by: string }
   /** The service's last event. */
@@ -151,7 +155,9 @@ function handle(state: Authority, event: AuthorityEvent): Step {
       return hold(next, situation, { cause: 'picked', by: event.by, why });
     }
     case 'follow':
-      return follow(state, situation, event.by);
+      return follow(state, situation, event);
+    case 'finish':
+      return finish(state, situation, event.why);
     case 'withdraw':
       return hold(state, situation, {
         cause: 'stopped',
@@ -175,11 +181,15 @@ function handle(state: Authority, event: AuthorityEvent): Step {
 const forget = (state: Authority): Authority =>
   'consent' in state ? state : enter(state, { phase: state.phase });
 
-function follow(state: Authority, situation: Situation, by: string): Step {
+function follow(
+  state: Authority,
+  situation: Situation,
+  { by, seconds }: { by: string; seconds?: number },
+): Step {
   const { now, target, height = NaN, config } = situation;
   const why = followRefusal(state, situation);
   if (why || !target) return give(state, { type: 'refuse', why: why ?? 'no target is picked' });
-  const { consentSeconds } = config.follow;
+  const consentSeconds = seconds ?? config.follow.consentSeconds;
   const expires = now + consentSeconds;
   if ('consent' in state) {
     const renewed = { ...state, consent: { ...state.consent, expires } };
@@ -224,6 +234,18 @@ function resume(state: Authority, situation: Situation, by: string, ended?: Endi
     wanting(next, 'mission', situation.now),
     { type: 'gimbal', how: 'return' },
     report('resumed', by, ended?.why),
+  );
+}
+
+/** A drone that someone else has taken off its mission is left to them. */
+function finish(state: Authority, situation: Situation, why: string): Step {
+  const ending = { cause: 'limit', by: UNATTENDED, why } as const;
+  const theirs = state.phase === 'watching' && situation.heartbeat?.mode !== 'mission';
+  if (theirs) return drop(state, situation, UNATTENDED);
+  const refusal = resumeRefusal(situation);
+  if (!refusal) return resume(state, situation, UNATTENDED, ending);
+  return chain(hold(state, situation, ending), (next) =>
+    give(next, { type: 'refuse', why: refusal }),
   );
 }
 

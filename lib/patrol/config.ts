@@ -3,14 +3,9 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../support/errors.js';
 import { validate } from '../support/validate.js';
-
-const number = (lowest: number, highest: number, usual: number) =>
-  z.number().min(lowest).max(highest).default(usual);
-
-const place = z.strictObject({
-  latitude: z.number().min(-85).max(85),
-  longitude: z.number().min(-180).max(180),
-});
+import { alerts } from './alerts/settings.js';
+import { number, place } from './settings.js';
+import { checkZoneNames, unattended, watch } from './watch/settings.js';
 
 export const fieldOfView = z.number().min(0.5).max(150);
 
@@ -83,6 +78,9 @@ const schema = z.strictObject({
   fence: fence.prefault({}),
   console: operatorConsole.prefault({}),
   log: log.prefault({}),
+  watch: watch.prefault({}),
+  alerts: alerts.prefault({}),
+  unattended: unattended.prefault({}),
 });
 
 /** Metres, seconds and degrees throughout. docs/patrol-config.md describes each setting. */
@@ -91,7 +89,21 @@ export type ConfigInput = z.input<typeof schema>;
 
 /** Checks a configuration and fills in its defaults. */
 export function parseConfig(config: unknown = {}, name = 'config'): Config {
-  return validate(name, schema, config);
+  const checked = validate(name, schema, config);
+  checkZoneNames(checked, name);
+  return checked;
+}
+
+/** Refuses what a fixed camera or a recording cannot do. */
+export function checkWithoutAutopilot({ watch }: Config, allowMotion?: boolean): void {
+  const zone = watch.zones.find(({ picture }) => !picture);
+  const what = allowMotion
+    ? '--allow-motion'
+    : zone && `the zone ${JSON.stringify(zone.name)} is on the ground, and`;
+  if (!what) return;
+  throw new RangeError(
+    `${what} needs an autopilot: name it with --mavlink URL, or mavlink.url in the configuration`,
+  );
 }
 
 /** `JSON.parse` keeps the last of two equal keys, which would drop a limit without a word. */
@@ -119,8 +131,12 @@ export async function readConfig(path?: string): Promise<Config> {
     throw new RangeError(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }
   const config = parseConfig(json, `${path}: config`);
-  config.mavlink.keyFile &&= resolve(dirname(path), config.mavlink.keyFile);
-  config.console.tokenFile &&= resolve(dirname(path), config.console.tokenFile);
-  config.log.folder &&= resolve(dirname(path), config.log.folder);
+  const beside = (file: string) => resolve(dirname(path), file);
+  const { webhook, mqtt } = config.alerts;
+  config.mavlink.keyFile &&= beside(config.mavlink.keyFile);
+  config.console.tokenFile &&= beside(config.console.tokenFile);
+  config.log.folder &&= beside(config.log.folder);
+  if (webhook?.tokenFile) webhook.tokenFile = beside(webhook.tokenFile);
+  if (mqtt?.passwordFile) mqtt.passwordFile = beside(mqtt.passwordFile);
   return config;
 }

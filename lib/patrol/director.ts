@@ -14,14 +14,17 @@ import { type Clearance, STILL } from './control/follow.js';
 import { length } from './control/geometry.js';
 import { REPEATS } from './mavlink/gimbal.js';
 import type { Vehicle } from './mavlink/vehicle.js';
-import type { Pursuit } from './pursuit.js';
+import { isUnderWay } from './modes.js';
+import type { PickedTarget } from './picked-target.js';
 import type { Situation } from './situation.js';
 import { type PatrolState, PILOT, type Report } from './state.js';
 
 export interface DirectorHost {
   allowMotion: boolean;
-  pursuit(): Pursuit | undefined;
+  target(): PickedTarget | undefined;
   report: Report;
+  /** Called when the pilot throws the consent switch off. */
+  onWithdrawn(): void;
 }
 
 /** Gives `authority.ts` the facts and carries out its effects. It is the only sender of motion. */
@@ -37,6 +40,7 @@ export class FlightDirector {
     vehicle.onHeartbeat = () => this.handle({ type: 'heard' });
     vehicle.onModeRefused = (why) => this.handle({ type: 'mode-refused', why });
     vehicle.radio.onSwitch = (on) => {
+      if (!on) host.onWithdrawn();
       const refusal = this.handle({ type: on ? 'follow' : 'withdraw', by: PILOT });
       if (refusal) host.report('refused', PILOT, refusal);
     };
@@ -53,10 +57,23 @@ export class FlightDirector {
     const left = 'consent' in authority ? authority.consent.expires - this.clock.now() : undefined;
     return {
       phase: authority.phase,
-      refusal: followRefusal(authority, this.#situation),
+      refusal: followRefusal(authority, this.situation),
       consent: left,
       ended: 'consent' in authority ? undefined : authority.ended,
     };
+  }
+
+  /** Whether the service has neither the drone nor a change of mode under way. */
+  get isSettled(): boolean {
+    return this.#authority.phase === 'watching' && !isUnderWay(this.#authority.changes);
+  }
+
+  get isPointing(): boolean {
+    return this.#authority.pointing;
+  }
+
+  get hasConsent(): boolean {
+    return 'consent' in this.#authority;
   }
 
   /** Leave for the controller to work out a velocity. Whether that is sent is decided later. */
@@ -68,7 +85,7 @@ export class FlightDirector {
 
   /** Does all its sending before it returns. Gives the reason if an order is refused. */
   handle(input: Input): string | undefined {
-    const { state, effects } = advance(this.#authority, { ...input, situation: this.#situation });
+    const { state, effects } = advance(this.#authority, { ...input, situation: this.situation });
     this.#authority = state;
     for (const effect of effects) this.#send(effect);
     // Reports come last, since a listener may give the next order.
@@ -80,7 +97,7 @@ export class FlightDirector {
 
   #send(effect: Effect): void {
     const { vehicle } = this;
-    const command = () => this.host.pursuit()?.command() ?? STILL;
+    const command = () => this.host.target()?.command() ?? STILL;
     switch (effect.type) {
       case 'request':
         return vehicle.requestMode(effect.mode);
@@ -94,7 +111,7 @@ export class FlightDirector {
     }
   }
 
-  get #situation(): Situation {
+  get situation(): Situation {
     const [now, { config, vehicle }] = [this.clock.now(), this];
     const { fence } = vehicle.telemetry;
     const { position, velocity } = vehicle.telemetry.motionAt(now) ?? {};
@@ -121,7 +138,7 @@ export class FlightDirector {
       ),
       height: position && -position[2],
       speed: velocity && length(velocity),
-      target: this.host.pursuit(),
+      target: this.host.target(),
     };
   }
 }

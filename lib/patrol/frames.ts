@@ -12,6 +12,8 @@ export interface Shot {
 }
 
 const KEPT_SECONDS = 5;
+/** Seconds without a new frame, or a result, before it is reported. Motion stops sooner. */
+const SILENCE = 1;
 const MOST_BYTES = 512 * 2 ** 20;
 /** The share by which the source's clock may run slow without its frames seeming to age. */
 const DRIFT = 0.02;
@@ -52,6 +54,10 @@ export class FrameBuffer {
       this.#bytes -= this.#shots.shift()?.frame.data.length ?? 0;
     }
     return shot;
+  }
+
+  isFresh(shot: Shot | undefined): boolean {
+    return shot !== undefined && this.clock.now() - shot.arrived <= SILENCE;
   }
 
   byId(id: number): Shot | undefined {

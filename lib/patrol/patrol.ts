@@ -1,50 +1,63 @@
 import { EventEmitter } from 'node:events';
+import { z } from 'zod';
 import type { FrameInput } from '../runtime/index.js';
 import type { Box, Point } from '../support/box.js';
 import { KestrelError, messageOf } from '../support/errors.js';
 import { validate } from '../support/validate.js';
-import { checkBoxOrPoint } from '../tracker/api/arguments.js';
+import { checkBoxOrPoint, watchUpdateOptions } from '../tracker/api/arguments.js';
+import type { WatchUpdateOptions } from '../tracker/index.js';
+import { headlineOf, statusTextOf } from './alerts/alert.js';
 import { type Clock, systemClock } from './clock.js';
-import { type Config, type ConfigInput, fieldOfView, parseConfig } from './config.js';
-import type { GroundTrack } from './control/estimate.js';
-import { toPlace } from './control/geometry.js';
+import {
+  checkWithoutAutopilot,
+  type Config,
+  type ConfigInput,
+  fieldOfView,
+  parseConfig,
+} from './config.js';
 import { FlightDirector } from './director.js';
+import { cameraShiftBy } from './exposure.js';
 import { FrameBuffer, type Shot } from './frames.js';
-import { Lookout, type TargetResult, type TrackerMaker } from './lookout.js';
 import { TrackingCamera } from './mavlink/camera.js';
 import { Link } from './mavlink/link.js';
 import type { Signing } from './mavlink/signing.js';
-import type { Transport } from './mavlink/transport.js';
+import { StatusTexts } from './mavlink/status-text.js';
+import { noTransport, type Transport } from './mavlink/transport.js';
 import { Vehicle } from './mavlink/vehicle.js';
+import type { VideoStream } from './mavlink/video-stream.js';
 import { type Order, Orders } from './orders.js';
-import { Pursuit } from './pursuit.js';
+import { PickedTarget } from './picked-target.js';
+import { Reporter } from './reporter.js';
 import {
-  type EventType,
+  type Incident,
+  type IncidentChange,
   type PatrolEvent,
   type PatrolState,
   PILOT,
+  type Report,
   SELF,
   type StopOutcome,
-  type Whereabouts,
+  type TargetResult,
+  UNATTENDED,
 } from './state.js';
+import { TrackerLoop, type TrackerMaker } from './tracker-loop.js';
+import { UnattendedFollowing } from './unattended.js';
+import type { View } from './view.js';
+import { Surveillance } from './watch/surveillance.js';
+import type { WatcherMaker } from './watch/watcher-loop.js';
+
+/** An `Engine`, or anything like it. Without `watch`, it only tracks what is picked. */
+export type PatrolEngine = TrackerMaker & Partial<WatcherMaker>;
 
 export interface PatrolOptions {
-  engine: TrackerMaker;
-  transport: Transport;
+  engine: PatrolEngine;
+  /** The link to the autopilot. A fixed camera or a recording has none. */
+  transport?: Transport;
   /** Only `true` lets the service move the drone or its gimbal. */
   allowMotion?: boolean;
   config?: ConfigInput;
   signing?: Signing;
   clock?: Clock;
-}
-
-/** A frame, with the result in it once a target is being tracked. */
-export interface View {
-  shot: Shot;
-  /** Seconds from the exposure until now. */
-  age: number;
-  target?: number;
-  result?: TargetResult;
 }
 
 export interface OrderOptions {
@@ -54,91 +67,97 @@ export interface OrderOptions {
   order?: Order;
 }
 
+interface Events {
+  view: [View];
+  event: [PatrolEvent, View?];
+  incident: [IncidentChange, Incident, View?];
+}
+
 const TICK = 0.04;
-/** Seconds without a new frame, or a result, before it is reported. Motion stops sooner. */
-const SILENCE = 1;
 
 /**
- * The onboard service. It emits `view` for each frame to show, and `event` with what happened and,
- * for an acquisition or a loss, the frame that shows it.
+ * The onboard service. It emits `view` for each frame to show, `incident` as one is opened, seen
+ * again or closed, and `event` with what happened and, for an acquisition or a loss, its frame.
  */
-export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, View?] }> {
+export class Patrol extends EventEmitter<Events> {
   readonly config: Config;
   readonly #clock: Clock;
-  readonly #allowMotion: boolean;
   readonly #link: Link;
   readonly #vehicle: Vehicle;
   readonly #camera: TrackingCamera;
+  readonly #texts: StatusTexts;
   readonly #director: FlightDirector;
-  readonly #orders = new Orders(() => this.#uptime);
-  readonly #warnings = new Map<string, string>();
   readonly #frames: FrameBuffer;
-  readonly #lookout: Lookout;
+  readonly #tracking: TrackerLoop;
+  readonly #surveillance: Surveillance;
+  readonly #unattended?: UnattendedFollowing;
+  readonly #reporter: Reporter;
+  readonly #orders = new Orders(() => this.#reporter.uptime);
+  readonly #report: Report = (...event) => this.#reporter.report(...event);
   readonly #ending = new AbortController();
-  readonly #began: number;
   #running = false;
   #failure?: { error: unknown };
-  #pursuit?: Pursuit;
+  #closing?: Promise<void>;
+  #target?: PickedTarget;
   #picks = 0;
-  /** What was last reported. */
-  readonly #told = { video: false, acquired: false };
 
-  constructor({
-    engine,
-    transport,
-    allowMotion,
-    config,
-    signing,
-    clock = systemClock,
-  }: PatrolOptions) {
+  constructor({ engine, transport, signing, clock = systemClock, ...options }: PatrolOptions) {
     super();
-    this.config = parseConfig(config);
+    const config = (this.config = parseConfig(options.config));
+    const allowMotion = options.allowMotion === true;
+    if (!transport) checkWithoutAutopilot(config, allowMotion);
+    const [target, report] = [() => this.#target, this.#report];
     this.#clock = clock;
-    this.#began = clock.now();
-    this.#allowMotion = allowMotion === true;
-    this.#link = new Link(transport, signing);
-    this.#vehicle = new Vehicle(this.#link, clock, this.config, this.#allowMotion);
-    this.#director = new FlightDirector(this.#vehicle, clock, this.config, {
-      allowMotion: this.#allowMotion,
-      pursuit: () => this.#pursuit,
-      report: (...event) => this.#report(...event),
-    });
-    this.#frames = new FrameBuffer(clock);
-    this.#lookout = new Lookout(
+    const link = (this.#link = new Link(transport ?? noTransport(), signing));
+    const vehicle = (this.#vehicle = new Vehicle(link, clock, config, allowMotion));
+    const director = (this.#director = new FlightDirector(vehicle, clock, config, {
+      allowMotion,
+      target,
+      report,
+      onWithdrawn: () => this.#unattended?.switchOff(PILOT, "the pilot's switch was thrown off"),
+    }));
+    const frames = (this.#frames = new FrameBuffer(clock));
+    const fail = (error: unknown) => this.#fail(error);
+    this.#tracking = new TrackerLoop(engine, frames, clock, (...seen) => this.#see(...seen), fail);
+    const surveillance = (this.#surveillance = new Surveillance(
       engine,
-      this.#frames,
+      vehicle.telemetry,
       clock,
-      (shot, result) => this.#see(shot, result),
-      (error) => this.#fail(error),
+      config,
+      {
+        target,
+        isFollowing: () => director.hasConsent,
+        stampOf: (time) => this.#reporter.stampOf(time),
+        onPass: (pass) => this.#unattended?.see(pass),
+        onIncident: (...change) => this.#tell(...change),
+        warn: (...warning) => this.warn(...warning),
+        fail,
+      },
+    ));
+    if (config.unattended.zones.length > 0) {
+      this.#unattended = new UnattendedFollowing(director, vehicle, surveillance, clock, config, {
+        target,
+        pick: (shot, { object }) => this.#pick(shot, object.box, UNATTENDED),
+        drop: () => this.#drop(UNATTENDED),
+        report,
+      });
+    }
+    const parts = { clock, config, allowMotion, vehicle, frames, director, surveillance, target };
+    this.#reporter = new Reporter(
+      { ...parts, hasAutopilot: Boolean(transport), unattended: this.#unattended },
+      (...event) => this.#hear(...event),
     );
-    this.#camera = new TrackingCamera(this.#link, clock, this.config.mavlink.cameraComponent, {
+    this.#texts = new StatusTexts(link, clock);
+    this.#camera = new TrackingCamera(link, clock, config.mavlink.cameraComponent, {
       state: () => this.state,
       pick: (shares, by) => this.#pickStale(shares, by),
       stop: (by) => this.#stopTracking(by),
+      fieldOfView: () => vehicle.telemetry.fieldOfViewAt(clock.now()),
     });
   }
 
   get state(): PatrolState {
-    const { heartbeat, telemetry, others, silent } = this.#vehicle;
-    const { width, height } = this.#frames.latest?.frame ?? {};
-    return {
-      ...this.#director.state,
-      uptime: this.#uptime,
-      motionAllowed: this.#allowMotion,
-      warnings: [...this.#vehicle.warnings, ...this.#warnings.values()],
-      video: { live: this.#isFresh(this.#frames.latest), width, height },
-      vehicle: heartbeat && {
-        autopilot: heartbeat.autopilot?.name,
-        system: this.#link.system,
-        others: others.length > 0 ? others : undefined,
-        mode: heartbeat.modeName,
-        armed: heartbeat.armed,
-        silent,
-      },
-      drone: this.#locate(telemetry.motionAt(this.#clock.now())),
-      fence: telemetry.fence,
-      target: this.#target,
-    };
+    return this.#reporter.state;
   }
 
   /** Serves until the frames end, the signal aborts or something fails. Each stops the drone first. */
@@ -160,7 +179,7 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     stopTicking();
     signal?.removeEventListener('abort', interrupt);
     process.off('exit', interrupt);
-    await this.#lookout.idle();
+    await Promise.all([this.#tracking.idle(), this.#closing]);
     if (this.#failure) throw this.#failure.error;
   }
 
@@ -173,7 +192,7 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     { frame, by = 'api', order }: OrderOptions & { frame?: number } = {},
   ): number {
     this.#admit(by, order);
-    const shot = frame === undefined ? this.#frames.latest : this.#frames.byId(frame);
+    const shot = this.#shotOf(frame);
     if (!shot) {
       const why = this.#frames.latest
         ? 'that frame is no longer kept: pick again'
@@ -181,20 +200,41 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
       throw new KestrelError('REFUSED', why);
     }
     const checked = checkBoxOrPoint(target, shot.frame);
-    const id = ++this.#picks;
-    const pursuit = new Pursuit(id, this.#vehicle.telemetry, this.#clock, this.config);
-    const cameraShift = pursuit.cameraShift.bind(pursuit);
-    this.#lookout.watch({ id, shot, target: checked, cameraShift });
     this.#orders.note(order);
-    this.#pursue(pursuit);
-    this.#director.handle({ type: 'pick', by });
-    this.#report('picked', by, `frame ${shot.id}`);
-    return id;
+    return this.#pick(shot, checked, by);
+  }
+
+  /** Picks one of `state.objects`, by its id. */
+  pickObject(id: number, options: OrderOptions = {}): number {
+    validate('id', z.int(), id);
+    const { shot, objects } = this.#surveillance.latest ?? {};
+    const object = objects?.find((each) => each.id === id);
+    if (!shot || !object) throw new KestrelError('REFUSED', 'that object is no longer in view');
+    return this.pick(object.box, { ...options, frame: shot.id });
+  }
+
+  /**
+   * Gives another detector's boxes in a recent frame to the tracker, as evidence, and to the rules.
+   * It changes neither the pick nor the consent. A box with no `kind` is a person.
+   */
+  addDetections(
+    detections: NonNullable<WatchUpdateOptions['detections']>,
+    { frame }: { frame?: number } = {},
+  ): void {
+    const schema = watchUpdateOptions.shape.detections.unwrap();
+    const checked = validate('detections', schema, detections);
+    const shot = this.#shotOf(frame);
+    if (!shot || this.#ending.signal.aborted) return;
+    this.#tracking.offer(shot, checked);
+    this.#surveillance.offer(
+      shot,
+      checked.map((each) => ({ ...each, kind: each.kind ?? 'person' })),
+    );
   }
 
   /** Gives or renews consent to follow. With `target` or `identity`, only if they still stand. */
   follow(options: OrderOptions & { target?: number; identity?: number } = {}): void {
-    const { id, identity: present } = this.#pursuit ?? {};
+    const { id, identity: present } = this.#target ?? {};
     const { target = id, identity = present, by = 'api', order } = options;
     this.#admit(by, order);
     if (target !== id) this.#refuse(by, 'the target has changed');
@@ -208,12 +248,13 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
   stop({ by = 'api', order }: OrderOptions = {}): StopOutcome {
     if (this.#ending.signal.aborted) return { holding: false, why: 'the patrol has ended' };
     return this.#orders.stop(order, () => {
-      const picked = this.#pursuit !== undefined;
-      this.#pursue(undefined);
+      const picked = this.#target !== undefined;
+      this.#forgetTarget();
       const refusal = this.#director.handle({ type: 'stop', by });
       const why = refusal ?? (this.#vehicle.silent ? 'the autopilot is silent' : undefined);
       if (picked || !why) this.#report('stopped', by, why && `not held: ${why}`);
       else this.#report('refused', by, why);
+      this.#unattended?.switchOff(by, 'Stop was pressed');
       return why ? { holding: false, why } : { holding: true };
     });
   }
@@ -223,15 +264,30 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     this.#admit(by, order);
     this.#refuse(by, this.#director.handle({ type: 'resume', by }));
     this.#orders.note(order);
-    if (!this.#pursuit) return;
-    this.#pursue(undefined);
-    this.#report('stopped', by);
+    this.#drop(by);
+  }
+
+  /** Switches unattended following on or off. A drone that it is flying is left to hold. */
+  setUnattended(
+    on: boolean,
+    { by = 'api', order, why }: OrderOptions & { why?: string } = {},
+  ): void {
+    validate('on', z.boolean(), on);
+    this.#admit(by, order);
+    if (!this.#unattended) this.#refuse(by, 'unattended following is not configured');
+    this.#orders.note(order);
+    if (on) this.#unattended?.switchOn(by);
+    else this.#unattended?.switchOff(by, why ?? 'it was switched off');
   }
 
   /** Shows a lasting trouble in `state.warnings`, or with no text, takes it away. */
   warn(topic: string, text?: string): void {
-    if (text === undefined) this.#warnings.delete(topic);
-    else this.#warnings.set(topic, text);
+    this.#reporter.warn(topic, text);
+  }
+
+  /** Tells ground stations where the video is, or with nothing, that there is none. */
+  announceStream(stream: VideoStream | undefined): void {
+    this.#camera.announce(stream);
   }
 
   /** Says that the zoom has changed. Degrees across the picture. */
@@ -239,54 +295,16 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     this.#vehicle.telemetry.setFieldOfView(validate('degrees', fieldOfView, degrees));
   }
 
-  /** Resolves when the tracker has dealt with the newest frame. Simulated time waits for it. */
-  idle(): Promise<void> {
-    return this.#lookout.idle();
+  /** Resolves when the newest frame has been dealt with. Simulated time waits for it. */
+  async idle(): Promise<void> {
+    // A result may start a pass of the detector, and a pass may pick.
+    await this.#tracking.idle();
+    await this.#surveillance.idle();
+    await this.#tracking.idle();
   }
 
-  get #uptime(): number {
-    return Number((this.#clock.now() - this.#began).toFixed(3));
-  }
-
-  get #target(): PatrolState['target'] {
-    if (!this.#pursuit) return undefined;
-    const { id, identity, latest, ground } = this.#pursuit;
-    if (!latest) {
-      const status = this.#isFresh(this.#frames.latest) ? 'starting' : 'lost';
-      return { id, identity, status, alternatives: [] };
-    }
-    const { status, confidence, box, alternatives = [] } = latest.result;
-    const fresh = this.#isFresh(latest.shot);
-    return {
-      id,
-      identity,
-      status: fresh ? status : 'lost',
-      alternatives: fresh ? alternatives : [],
-      confidence: fresh ? confidence : 0,
-      box,
-      ground: this.#locate(ground),
-    };
-  }
-
-  #isFresh(shot: Shot | undefined): boolean {
-    return shot !== undefined && this.#clock.now() - shot.arrived <= SILENCE;
-  }
-
-  #locate(track: GroundTrack | undefined): Whereabouts | undefined {
-    const { origin, groundAltitude } = this.#vehicle.telemetry;
-    if (!track || !origin) return undefined;
-    const { position, velocity } = track;
-    return {
-      ...toPlace(position, origin),
-      position,
-      velocity,
-      altitude: groundAltitude - position[2],
-    };
-  }
-
-  #viewOf(shot: Shot, result?: TargetResult): View {
-    const age = this.#clock.now() - shot.arrived + this.config.camera.latency;
-    return result ? { shot, age, target: this.#pursuit?.id, result } : { shot, age };
+  #shotOf(frame: number | undefined): Shot | undefined {
+    return frame === undefined ? this.#frames.latest : this.#frames.byId(frame);
   }
 
   #admit(by: string, order: Order | undefined): void {
@@ -300,25 +318,41 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     throw new KestrelError('REFUSED', why);
   }
 
-  #pursue(pursuit: Pursuit | undefined): void {
-    this.#pursuit = pursuit;
-    this.#told.acquired = false;
-    if (!pursuit) this.#lookout.watch();
+  #pick(shot: Shot, target: Box | Point, by: string): number {
+    const [id, { telemetry }] = [++this.#picks, this.#vehicle];
+    this.#tracking.track({ id, shot, target, cameraShift: cameraShiftBy(telemetry, this.config) });
+    this.#target = new PickedTarget(id, telemetry, this.#clock, this.config);
+    this.#director.handle({ type: 'pick', by });
+    this.#report('picked', by, `frame ${shot.id}`);
+    return id;
+  }
+
+  #forgetTarget(): void {
+    this.#target = undefined;
+    this.#tracking.track();
+  }
+
+  #drop(by: string): void {
+    if (!this.#target) return;
+    this.#forgetTarget();
+    this.#report('stopped', by);
   }
 
   /** A camera command never pauses a mission: ground stations send it to switch tracking off. */
   #stopTracking(by: string): void {
-    if (!this.#pursuit) return;
+    if (!this.#target) return;
+    const unattended = this.#unattended?.active;
     this.#orders.note();
-    this.#pursue(undefined);
+    this.#forgetTarget();
     this.#director.handle({ type: 'drop', by });
     this.#report('stopped', by);
+    if (unattended) this.#unattended?.switchOff(by, 'a ground station stopped the tracking');
   }
 
   /** A ground station's pick names no frame, so it is taken to be one configured delay old. */
   #pickStale(shares: Box | Point, by: string): boolean {
     const shot = this.#frames.at(this.#clock.now() - this.config.mavlink.pickDelay);
-    if (!shot || !this.#isFresh(this.#frames.latest)) return false;
+    if (!shot || !this.#frames.isFresh(this.#frames.latest)) return false;
     const { width, height } = shot.frame;
     const size = 'width' in shares && {
       width: shares.width * width,
@@ -329,27 +363,35 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
   }
 
   async #take(frames: AsyncIterable<FrameInput>): Promise<void> {
-    this.#report('started', SELF, this.#allowMotion ? 'motion is allowed' : 'watching only');
+    this.#report('started', SELF, this.state.motionAllowed ? 'motion is allowed' : 'watching only');
     for await (const frame of frames) {
       if (this.#ending.signal.aborted) return;
       const shot = this.#frames.add(frame);
       if (!shot) continue;
-      this.#lookout.wake();
-      if (!this.#isFresh(this.#pursuit?.latest?.shot)) this.emit('view', this.#viewOf(shot));
+      this.#tracking.wake();
+      if (!this.#frames.isFresh(this.#target?.latest?.shot)) this.#show(shot);
     }
     this.#end('the video ended');
   }
 
   #see(shot: Shot, result: TargetResult): void {
-    const pursuit = this.#pursuit;
-    if (!pursuit) return;
-    const { inSight, identity } = pursuit;
-    pursuit.see(shot, result, this.#director.clearance);
-    if (pursuit.inSight !== inSight || pursuit.identity !== identity) {
+    const target = this.#target;
+    if (!target) return;
+    const { inSight, identity } = target;
+    target.see(shot, result, this.#director.clearance);
+    if (target.inSight !== inSight || target.identity !== identity) {
       this.#director.handle({ type: 'tick' });
     }
-    this.#reportSight();
-    if (pursuit === this.#pursuit) this.emit('view', this.#viewOf(shot, result));
+    this.#reporter.noteTarget();
+    if (target !== this.#target) return;
+    if (target.tracked && this.#director.clearance)
+      this.#surveillance.follow(shot, result.box, target);
+    this.#show(shot);
+  }
+
+  #show(shot: Shot): void {
+    this.emit('view', this.#reporter.viewOf(shot));
+    this.#surveillance.offer(shot);
   }
 
   #tick(): void {
@@ -357,52 +399,42 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     try {
       this.#vehicle.tick();
       this.#director.handle({ type: 'tick' });
+      this.#unattended?.tick();
       this.#camera.tick();
-      if (this.#isFresh(this.#frames.latest) !== this.#told.video) {
-        this.#told.video = !this.#told.video;
-        this.#report(this.#told.video ? 'video-up' : 'video-lost', SELF);
-      }
-      this.#reportSight();
+      this.#surveillance.tick();
+      this.#reporter.noteVideo();
+      this.#reporter.noteTarget();
     } catch (error) {
       this.#fail(error);
     }
   }
 
-  /** A loss is shown by the last frame that had the target. */
-  #reportSight(): void {
-    const { status } = this.#target ?? {};
-    if (status !== (this.#told.acquired ? 'lost' : 'tracking')) return;
-    this.#told.acquired = !this.#told.acquired;
-    const seen = this.#pursuit?.lastSeen;
-    this.#report(
-      this.#told.acquired ? 'acquired' : 'lost',
-      SELF,
-      undefined,
-      seen && this.#viewOf(seen.shot, seen.result),
+  #tell(change: IncidentChange, incident: Incident, shot?: Shot): void {
+    if (change === 'opened' && this.config.alerts.groundStation)
+      this.#texts.send(statusTextOf(incident));
+    this.#safely(() =>
+      this.emit('incident', change, incident, shot && this.#reporter.viewOf(shot)),
     );
+    if (change === 'seen') return;
+    const detail = change === 'opened' ? headlineOf(incident) : incident.why;
+    this.#reporter.report(`incident-${change}`, SELF, detail, { incident: incident.id });
   }
 
-  #report(type: EventType, by: string, detail?: string, view?: View): void {
+  #hear(event: PatrolEvent, view?: View): void {
+    const { type, by } = event;
+    const target = this.#target;
     // What the pilot does outranks an order that is still on its way.
     if (by === PILOT && type !== 'refused') this.#orders.note();
-    const { drone, target } = this.state;
-    const placeOf = ({ latitude, longitude }: Whereabouts) => ({ latitude, longitude });
-    const event: PatrolEvent = {
-      type,
-      by,
-      detail,
-      uptime: this.#uptime,
-      utc: this.#vehicle.telemetry.utc?.toISOString() ?? null,
-      drone: drone && { ...placeOf(drone), height: -drone.position[2] },
-      target: target && {
-        id: target.id,
-        box: view?.result?.box ?? target.box,
-        ...(target.ground && placeOf(target.ground)),
-      },
-    };
-    // A listener's error must not cut short the stop that is being reported.
+    this.#safely(() => this.emit('event', event, view));
+    this.#unattended?.hear(event);
+    // The mission was resumed because the target was not found.
+    if (type === 'resumed' && by === SELF && target === this.#target) this.#drop(SELF);
+  }
+
+  /** A listener's error must not cut short the stop that is being reported. */
+  #safely(emit: () => void): void {
     try {
-      this.emit('event', event, view);
+      emit();
     } catch (error) {
       queueMicrotask(() => this.#fail(error));
     }
@@ -419,8 +451,9 @@ export class Patrol extends EventEmitter<{ view: [View]; event: [PatrolEvent, Vi
     this.#ending.abort();
     this.#director.handle({ type: 'end', why });
     this.#link.close();
-    this.#lookout.watch();
-    this.#pursuit = undefined;
+    this.#forgetTarget();
+    // The first failure is the one to report.
+    this.#closing = this.#surveillance.close(why).catch(() => undefined);
     this.#report('ended', SELF, why);
   }
 }

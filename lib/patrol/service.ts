@@ -7,15 +7,14 @@ import { type Clock, systemClock } from './clock.js';
 import type { Config } from './config.js';
 import { serveConsole } from './console/server.js';
 import { EventLog } from './log.js';
-import type { TrackerMaker } from './lookout.js';
 import { SAVE_SECONDS, Signing } from './mavlink/signing.js';
 import { openTransport, parseAddress } from './mavlink/transport.js';
-import { Patrol } from './patrol.js';
+import { Patrol, type PatrolEngine } from './patrol.js';
 import { readSecret, writeSecret } from './secret.js';
 import { type PatrolEvent, SELF } from './state.js';
 
 export interface ServiceOptions {
-  engine: TrackerMaker;
+  engine: PatrolEngine;
   config: Config;
   allowMotion?: boolean;
   clock?: Clock;
@@ -91,8 +90,8 @@ export async function runService(
   const token = tokenFile && (await readSecret(tokenFile, "console's token"));
   let unsaved: unknown;
   const signing = await openSigning(config, (error) => (unsaved = error));
-  const transport = await openTransport(mavlinkUrl(config));
-  const closers: (() => unknown)[] = [() => transport.close()];
+  const transport = config.mavlink.url ? await openTransport(mavlinkUrl(config)) : undefined;
+  const closers: (() => unknown)[] = [() => transport?.close()];
   try {
     const patrol = new Patrol({ engine, transport, signing, config, allowMotion, clock });
     const [timeFile, logFolder] = ['the signing time', 'the log'].map((what) =>
@@ -121,6 +120,8 @@ export async function runService(
     // A lasting token stays off the screen too.
     else say(`Console: ${tokenFile ? url.replace(/=.*/, '=TOKEN') : url}`);
     say(`Log: ${folder}`);
+    if (!transport)
+      say('No autopilot is named, so this is taken for a fixed camera or a recording.');
     await patrol.run(framesFor(patrol, video.signal), { signal });
   } finally {
     for (const close of closers.reverse()) await close();

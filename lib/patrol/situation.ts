@@ -52,15 +52,21 @@ export function resumeRefusal(situation: Situation): string | undefined {
   return modeRefusal(situation) ?? low;
 }
 
-/** Why consent may not be given or, for a drone that already follows, renewed. */
-export function consentRefusal(situation: Situation, renewal: boolean): string | undefined {
-  const { height = NaN, target, config } = situation;
+/** Why the drone could not follow, whatever the target. */
+export function flightRefusal(situation: Situation, renewal = false): string | undefined {
+  const { height = NaN, config } = situation;
   const { minHeight, maxHeight } = config.limits;
   const unfit = modeRefusal(situation) ?? situation.hazard ?? situation.unready;
   if (unfit) return unfit;
-  if (!renewal && !(height >= minHeight && height <= maxHeight)) {
-    return `the drone is not between ${minHeight} and ${maxHeight} m up`;
-  }
+  if (renewal || (height >= minHeight && height <= maxHeight)) return undefined;
+  return `the drone is not between ${minHeight} and ${maxHeight} m up`;
+}
+
+/** Why consent may not be given or, for a drone that already follows, renewed. */
+export function consentRefusal(situation: Situation, renewal: boolean): string | undefined {
+  const { target } = situation;
+  const unfit = flightRefusal(situation, renewal);
+  if (unfit) return unfit;
   if (!target) return 'no target is picked';
   if (!target.tracked) return 'the target is not in sight';
   return target.inSight ? undefined : 'the video or the tracker is lagging';

@@ -155,8 +155,8 @@ test(
   },
 );
 
-test('kestrel patrol without an autopilot is a wrong call', async () => {
-  expect(await kestrel(['patrol', 'camera.mp4'])).toMatchObject({
+test('kestrel patrol that may move, with no autopilot, is a wrong call', async () => {
+  expect(await kestrel(['patrol', 'camera.mp4', '--allow-motion'])).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/--mavlink/),
   });

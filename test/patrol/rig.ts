@@ -31,8 +31,24 @@ export const numberOf = (frame) => Buffer.from(frame.data).readUInt32LE();
 
 /** Stands in for the engine. Its trackers say what `script` holds, and note the frames they get. */
 export function scriptedEngine(boxOf = (given) => given) {
-  const script = { status: 'tracking', more: {}, during: undefined, picks: [], open: 0 };
+  const script = {
+    status: 'tracking',
+    more: {},
+    during: undefined,
+    picks: [],
+    open: 0,
+    objects: [],
+    passes: [],
+  };
   const engine = {
+    /** `script.objects` is a list, or a function that gives one. */
+    watch: async () => ({
+      async update(frame, { detections }) {
+        script.passes.push({ frame: numberOf(frame), detections });
+        return typeof script.objects === 'function' ? script.objects() : script.objects;
+      },
+      close: async () => {},
+    }),
     async track(frame, target) {
       const pick = { frame: numberOf(frame), target, updates: [] };
       const given = { width: 10, height: 20, ...target };
@@ -194,7 +210,7 @@ export function livePatrol(options, frameOf = numbered) {
   onTestFinished(async () => {
     stop.abort();
     await done;
-    await options.transport.close();
+    await options.transport?.close();
   });
   return patrol;
 }

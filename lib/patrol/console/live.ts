@@ -1,9 +1,10 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemClock } from '../clock.js';
-import type { Patrol, View } from '../patrol.js';
+import type { Patrol } from '../patrol.js';
 import { toJpeg } from '../picture.js';
 import type { PatrolEvent } from '../state.js';
+import type { View } from '../view.js';
 import type { ConsoleState, Path, PictureLabel } from './protocol.js';
 
 /** A view, with the time of its exposure by `systemClock`. */

@@ -1,5 +1,4 @@
-import type { TargetResult } from '../lookout.js';
-import type { PatrolEvent, PatrolState } from '../state.js';
+import type { PatrolEvent, PatrolState, TargetResult } from '../state.js';
 
 export type Path = [north: number, east: number][];
 

@@ -23,7 +23,7 @@ export function isInside(fence: Fence, position: Vector): boolean {
   return crossed.length % 2 === 1;
 }
 
-/** From a position inside, the way to the nearest point of each part of the fence. */
+/** From a position, the way to the nearest point of each part of the fence. */
 function waysOut(fence: Fence, position: Vector): Vector[] {
   if ('radius' in fence) {
     const out = level(subtract(position, fence.centre));
@@ -33,6 +33,13 @@ function waysOut(fence: Fence, position: Vector): Vector[] {
     const [edge, from] = [level(subtract(b, a)), level(subtract(a, position))];
     return add(from, edge, clamp(-dot(from, edge) / (dot(edge, edge) || 1), 0, 1));
   });
+}
+
+/** Metres from a position to the nearest edge: positive inside, and negative outside. */
+export function depthIn(fence: Fence, position: Vector): number {
+  if ('radius' in fence) return fence.radius - length(level(subtract(position, fence.centre)));
+  const distance = Math.min(...waysOut(fence, position).map(length));
+  return isInside(fence, position) ? distance : -distance;
 }
 
 /** The level velocity, slowed so that half the acceleration can stop it inside the fence. */

@@ -60,6 +60,9 @@ export const PX4: Autopilot = {
   priming: 1.2,
 };
 
+/** Whether a mode is one in which a flight ends, as a mission may by itself. */
+export const endsFlight = (modeName: string): boolean => /RTL$|^Return$|^Land$/.test(modeName);
+
 /** The heartbeat's vehicle types that can hover and take these modes. */
 const COPTERS = [2, 3, 4, 13, 14, 15, 29, 35, 43];
 

@@ -3,6 +3,7 @@ import { type Box, centreOf, clamp, type Point } from '../../support/box.js';
 import type { Clock } from '../clock.js';
 import type { PatrolState } from '../state.js';
 import { COMPONENT, type Fields, type Link, type Sender } from './link.js';
+import { describeStream, type VideoStream } from './video-stream.js';
 
 /** What the camera protocol drives. Coordinates are shares of the picture, from 0 to 1. */
 export interface CameraHost {
@@ -10,6 +11,8 @@ export interface CameraHost {
   /** False if there is no picture to pick from. */
   pick(shares: Box | Point, by: string): boolean;
   stop(by: string): void;
+  /** Degrees across the picture. */
+  fieldOfView(): number;
 }
 
 const { ACCEPTED, TEMPORARILY_REJECTED, DENIED, UNSUPPORTED } = common.MavResult;
@@ -33,7 +36,10 @@ export class TrackingCamera {
     [common.CameraSettings.MSG_ID, () => this.#sendSettings()],
     [IMAGE_STATUS, () => this.#sendImageStatus()],
     [GEO_STATUS, () => this.#sendGeoStatus()],
+    [common.VideoStreamInformation.MSG_ID, () => this.#sendVideo(common.VideoStreamInformation)],
+    [common.VideoStreamStatus.MSG_ID, () => this.#sendVideo(common.VideoStreamStatus)],
   ]);
+  #video?: ReturnType<typeof describeStream>;
   #lastPick?: { request: string; time: number; target?: number; point: boolean };
   #beat = -Infinity;
 
@@ -45,6 +51,13 @@ export class TrackingCamera {
   ) {
     link.on(common.CommandLong, (message, sender) => this.#hear(message, sender));
     link.on(common.CommandInt, (message, sender) => this.#hear(message, sender));
+  }
+
+  /** Tells ground stations of a video stream, now and whenever they ask. */
+  announce(stream: VideoStream | undefined): void {
+    this.#video = stream && describeStream(stream);
+    this.#sendInformation();
+    this.#sendVideo(common.VideoStreamInformation);
   }
 
   tick(): void {
@@ -92,6 +105,10 @@ export class TrackingCamera {
         return () => this.#sendInformation();
       case MavCmd.REQUEST_CAMERA_SETTINGS:
         return () => this.#sendSettings();
+      case MavCmd.REQUEST_VIDEO_STREAM_INFORMATION:
+        return () => this.#sendVideo(common.VideoStreamInformation);
+      case MavCmd.REQUEST_VIDEO_STREAM_STATUS:
+        return () => this.#sendVideo(common.VideoStreamStatus);
       case MavCmd.SET_MESSAGE_INTERVAL:
         if (!this.#messages.has(a)) return UNSUPPORTED;
         if (b === -1) this.#streams.delete(a);
@@ -140,8 +157,14 @@ export class TrackingCamera {
       flags:
         CameraCapFlags.HAS_TRACKING_POINT |
         CameraCapFlags.HAS_TRACKING_RECTANGLE |
-        CameraCapFlags.HAS_TRACKING_GEO_STATUS,
+        CameraCapFlags.HAS_TRACKING_GEO_STATUS |
+        (this.#video ? CameraCapFlags.HAS_VIDEO_STREAM : 0),
     });
+  }
+
+  #sendVideo(Kind: typeof common.VideoStreamInformation | typeof common.VideoStreamStatus): void {
+    const hfov = Math.round(this.host.fieldOfView());
+    if (this.#video) this.link.send(this.component, Kind, { ...this.#video, hfov });
   }
 
   #sendSettings(): void {

@@ -25,6 +25,7 @@ import { COMPONENT, type Link, type Sender } from './link.js';
 const LIFE = 0.25;
 /** A gimbal that reports slowly is given two of its intervals, up to this. */
 const LONGEST_GIMBAL_LIFE = 0.5;
+const BATTERY_LIFE = 5;
 const USUAL_RADIUS = 200;
 /** An autopilot without a satellite fix reports a date before this, in milliseconds. */
 const EARLIEST_UTC = Date.UTC(2020, 0);
@@ -44,6 +45,7 @@ export class Telemetry {
   #home?: Place;
   #utcOffset?: number;
   #gimbalHeard = -Infinity;
+  #battery?: { percent: number; heard: number };
   readonly #attitude = new Timeline(LIFE, betweenRotations);
   readonly #gimbal = new Timeline(LIFE, betweenRotations);
   readonly #motion = new Timeline<Required<Pose>['motion']>(LIFE, (from, to, share) => ({
@@ -81,6 +83,10 @@ export class Telemetry {
       const plausible = utc > EARLIEST_UTC && utc < LATEST_UTC;
       if (isAutopilot(sender) && plausible) this.#utcOffset = utc - clock.now() * 1000;
     });
+    link.on(common.SysStatus, ({ batteryRemaining: percent }, sender) => {
+      if (!isAutopilot(sender)) return;
+      this.#battery = percent >= 0 && percent <= 100 ? { percent, heard: clock.now() } : undefined;
+    });
     link.on(common.CameraFovStatus, ({ hfov }, { system, component }) => {
       const aboard = system === link.system && component !== COMPONENT.companion;
       if (aboard && fieldOfView.safeParse(hfov).success) this.setFieldOfView(hfov);
@@ -90,6 +96,12 @@ export class Telemetry {
   /** By the autopilot's clock, once it has a satellite fix. */
   get utc(): Date | undefined {
     return this.#utcOffset ? new Date(this.#utcOffset + this.clock.now() * 1000) : undefined;
+  }
+
+  /** The percentage left, unless the autopilot does not know it or has stopped saying. */
+  get battery(): number | undefined {
+    const { percent, heard = -Infinity } = this.#battery ?? {};
+    return this.clock.now() - heard <= BATTERY_LIFE ? percent : undefined;
   }
 
   /** Unknown until the position is, and home too for a circle around it. */

@@ -157,3 +157,6 @@ async function openSerial(device: string, baud: string): Promise<Socket> {
     openSync(device, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK),
   );
 }
+
+/** For a camera with no autopilot: nothing comes, and what is sent goes nowhere. */
+export const noTransport = (): Transport => ({ send() {}, close: () => Promise.resolve() });

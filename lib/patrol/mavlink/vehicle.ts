@@ -191,6 +191,7 @@ export class Vehicle {
     stream(common.GlobalPositionInt, 20);
     stream(common.ExtendedSysState, 5);
     stream(common.SystemTime, 1);
+    stream(common.SysStatus, 1);
     if (gimbal || this.config.follow.consentChannel) stream(common.RcChannels, 10);
     this.#commands.sendOnce(REQUEST_MESSAGE, [common.HomePosition.MSG_ID]);
     if (!gimbal) return;

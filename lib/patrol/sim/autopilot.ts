@@ -42,6 +42,8 @@ export class SimulatedAutopilot {
   armed = true;
   failsafe = false;
   landing = false;
+  /** The percentage left, or -1 if that is unknown. */
+  battery = 100;
   readonly parameters: Record<string, number>;
   readonly mount: SimulatedMount;
   /** The pilot's RC channels, in microseconds. */
@@ -264,6 +266,8 @@ export class SimulatedAutopilot {
         return this.#send(common.SystemTime, {
           timeUnixUsec: BigInt(round((this.#utcAtStart + this.clock.now() * 1000) * 1000)),
         });
+      case common.SysStatus.MSG_ID:
+        return this.#send(common.SysStatus, { batteryRemaining: this.battery });
       case common.CurrentMode.MSG_ID: {
         const [{ mode, time }, now] = [this.#status, this.clock.now()];
         if (mode === this.mode && now - time < STATUS_INTERVAL - 1e-6) return;

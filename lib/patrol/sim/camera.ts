@@ -8,7 +8,7 @@ import {
   subtract,
   type Vector,
 } from '../control/geometry.js';
-import type { View } from './scene/view.js';
+import type { Projection } from './scene/projection.js';
 
 /** The land's pixels to a metre. Its x runs east and its y south. */
 export const LAND_SCALE = 18;
@@ -22,7 +22,7 @@ export function onLand([north, east]: Vector): Point {
 }
 
 /** A pinhole camera over the land. */
-export class DroneView implements View {
+export class DroneView implements Projection {
   readonly width: number;
   readonly height: number;
   readonly #focal: number;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kestrelHome } from '../../support/files.js';
 import { systemClock } from '../clock.js';
-import type { TrackerMaker } from '../lookout.js';
+import type { TrackerMaker } from '../tracker-loop.js';
 import { openUdp } from '../mavlink/transport.js';
 import type { Patrol } from '../patrol.js';
 import { runService, type ServiceOptions } from '../service.js';

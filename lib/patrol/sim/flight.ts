@@ -1,5 +1,5 @@
 import { centreOf } from '../../support/box.js';
-import type { TrackerMaker } from '../lookout.js';
+import type { TrackerMaker } from '../tracker-loop.js';
 import { Patrol } from '../patrol.js';
 import { isOnTarget, Operator, PLAIN_VIEW } from './operator.js';
 import { FRAME_RATE, PICTURE, Simulation, type SimulationOptions } from './simulation.js';
@@ -47,7 +47,8 @@ export async function fly(
   { seconds = 120, ...options }: SimulationOptions & { seconds?: number } = {},
 ): Promise<FlightReport> {
   const [transport, farEnd] = wire();
-  const simulation = new Simulation(farEnd, { config: { fence: { radius: 1000 } }, ...options });
+  const usual = { fence: { radius: 1000 }, watch: { rate: 0 } };
+  const simulation = new Simulation(farEnd, { config: usual, ...options });
   const { clock, config } = simulation;
   const patrol = new Patrol({ engine, transport, config, clock, allowMotion: true });
   const operator = new Operator(patrol);

@@ -7,7 +7,7 @@ import { Crowd, MEADOW, type Person } from './crowd.js';
 import type { Canvas } from './scene/canvas.js';
 import { heatOf } from './scene/heat.js';
 import { drawLand } from './scene/land.js';
-import { shoot } from './scene/view.js';
+import { shoot } from './scene/projection.js';
 import { Walker } from './scene/walker.js';
 import { Sensor } from './sensor.js';
 import { strollersNear } from './strollers.js';

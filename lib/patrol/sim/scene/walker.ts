@@ -2,7 +2,7 @@ import { type Box, clamp, type Point } from '../../../support/box.js';
 import { blend, type Canvas, type Colour, eachPixel, SHADOW, SHADOW_CAST } from './canvas.js';
 import { warmth } from './heat.js';
 import { ramp } from './noise.js';
-import type { View } from './view.js';
+import type { Projection } from './projection.js';
 
 export interface Outfit {
   jacket: Colour;
@@ -81,7 +81,7 @@ export class Walker {
   constructor(
     outfit: Outfit,
     { feet, facing, stride }: Pose,
-    private readonly view: View,
+    private readonly view: Projection,
   ) {
     const right = { x: -facing.y, y: facing.x };
     const rightIsNear =

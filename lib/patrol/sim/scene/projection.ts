@@ -2,7 +2,7 @@ import type { Point } from '../../../support/box.js';
 import { type Canvas, fold } from './canvas.js';
 
 /** How a camera maps the land, in its pixels, to a frame. */
-export interface View {
+export interface Projection {
   readonly width: number;
   readonly height: number;
   /** Nothing for the sky. */
@@ -17,7 +17,7 @@ export interface View {
 const SPAN = 16;
 
 /** The land as RGB, sampled bilinearly. */
-export function shoot(view: View, land: Canvas): Uint8Array {
+export function shoot(view: Projection, land: Canvas): Uint8Array {
   const { width, height } = view;
   const sky = Uint8Array.from({ length: 3 * SPAN }, (_, i) => land.sky[i % 3]);
   const pitch = land.width;

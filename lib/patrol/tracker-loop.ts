@@ -1,16 +1,10 @@
 import type { FrameInput } from '../runtime/index.js';
-import { type Box, centreOf, type Point } from '../support/box.js';
-import type { TrackResult, UpdateOptions } from '../tracker/index.js';
+import { type Box, centreOf, type Point, shifted, travelBetween } from '../support/box.js';
+import type { UpdateOptions } from '../tracker/index.js';
 import type { Clock } from './clock.js';
+import type { CameraShift } from './exposure.js';
 import type { FrameBuffer, Shot } from './frames.js';
-import type { Alternative } from './state.js';
-
-/** A tracker of the user's own need not know of other objects. */
-export type TargetResult = Omit<TrackResult, 'identity' | 'alternatives'> & {
-  /** Rises whenever the box may have moved to another object, which ends the consent. */
-  identity?: number;
-  alternatives?: readonly Alternative[];
-};
+import type { TargetResult } from './state.js';
 
 /** What the service needs of a tracker. */
 export interface TargetTracker {
@@ -28,18 +22,24 @@ export interface Pick {
   id: number;
   shot: Shot;
   target: Box | Point;
-  /** How the camera's own motion moved the scene at a pixel, if that is known. */
-  cameraShift(pixel: Point, from: Shot, to: Shot): Point | undefined;
+  cameraShift: CameraShift;
 }
 
 /** Seconds of video that one update covers while catching up, unless the tracker is too slow. */
 const CATCH_UP_STEP = 0.1;
+/** Seconds after which a frame's detections are too old to be moved to a later frame. */
+const DETECTIONS_LIFE = 0.5;
+
+type Detections = NonNullable<UpdateOptions['detections']>;
 
 /** Runs the tracker: starts it on a pick's own frame, catches up, then takes the newest frames. */
-export class Lookout {
+export class TrackerLoop {
   #pick?: Pick;
   #active?: { pick: Pick; tracker: TargetTracker; shot: Shot; caughtUp: boolean; took: number };
   #working?: Promise<void>;
+  #offered?: { shot: Shot; detections: Detections };
+  /** The present pick's box in each frame that it was tracked in. */
+  #boxes = new WeakMap<Shot, Box>();
 
   /** `onResult` hears only of the present pick, and only once it has caught up. */
   constructor(
@@ -51,9 +51,14 @@ export class Lookout {
   ) {}
 
   /** Replaces the target, or with nothing, drops it. */
-  watch(pick?: Pick): void {
+  track(pick?: Pick): void {
     this.#pick = pick;
     this.wake();
+  }
+
+  /** Gives another detector's boxes to the next update. */
+  offer(shot: Shot, detections: Detections): void {
+    this.#offered = { shot, detections };
   }
 
   /** Call it when a frame has been added. */
@@ -96,17 +101,32 @@ export class Lookout {
       active.shot,
       shot,
     );
+    const detections = this.#takeDetections(shot, active.tracker.result.box, cameraShift);
     active.shot = shot;
     active.caughtUp ||= shot === this.frames.latest;
     const began = this.clock.now();
-    return active.tracker.update(shot.frame, { cameraShift }).then((result) => {
+    return active.tracker.update(shot.frame, { cameraShift, detections }).then((result) => {
+      this.#boxes.set(shot, result.box);
       active.took = this.clock.now() - began;
       if (active.caughtUp && pick === this.#pick) this.onResult(shot, result);
     });
   }
 
+  /** Boxes from an earlier frame are moved as far as the target has moved in the picture since. */
+  #takeDetections(shot: Shot, latest: Box, cameraShift: Point = { x: 0, y: 0 }) {
+    const offered = this.#offered;
+    if (!offered || offered.shot.id > shot.id) return undefined;
+    this.#offered = undefined;
+    if (offered.shot === shot) return offered.detections;
+    const then = this.#boxes.get(offered.shot);
+    if (!then || shot.arrived - offered.shot.arrived > DETECTIONS_LIFE) return undefined;
+    const travel = travelBetween(then, shifted(latest, cameraShift));
+    return offered.detections.map(({ box, score }) => ({ box: shifted(box, travel), score }));
+  }
+
   async #start(pick: Pick): Promise<void> {
     const tracker = await this.engine.track(pick.shot.frame, pick.target);
+    this.#boxes = new WeakMap([[pick.shot, tracker.result.box]]);
     this.#active = { pick, tracker, shot: pick.shot, caughtUp: false, took: 0 };
   }
 }

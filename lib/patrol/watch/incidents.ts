@@ -1,0 +1,223 @@
+import { randomBytes } from 'node:crypto';
+import { type Box, coveredShare, travelBetween } from '../../support/box.js';
+import type { Kind } from '../../tracker/index.js';
+import { length, level, type Place, subtract, type Vector } from '../control/geometry.js';
+import type { Incident, IncidentChange, PlacedObject, Stamp } from '../state.js';
+import type { Rule } from './settings.js';
+
+/** Where something was, at a time on the service's clock. */
+export interface Fix {
+  time: number;
+  box: Box;
+  position?: Vector;
+  place?: Place;
+}
+
+/** An object in one pass of the detector. */
+export type Observed = Fix & Omit<PlacedObject, 'incident'>;
+
+/** An object that matches a rule in this pass. */
+export interface Match {
+  object: Observed;
+  incident: string;
+  rule: Rule;
+  /** From when this very track has been where the rule applies. */
+  since: number;
+}
+
+/** What is remembered of one of the watcher's tracks. */
+interface Visit {
+  kind: Kind;
+  first: Fix;
+  last: Fix;
+  /** For each rule that applies to it: the seconds for which it has been seen there, and since when. */
+  stays: Map<Rule, { seconds: number; since?: number }>;
+  /** `kept` is the last time at which it was seen where a rule applies, or was being followed. */
+  open?: { incident: Incident; kept: number };
+}
+
+export const MOST_OPEN = 64;
+/** Metres a second that an object may have moved while it was out of sight. */
+const SPEEDS: Record<Kind, number> = { person: 3, vehicle: 15, other: 10 };
+/** Metres by which two fixes of one object may differ. */
+const SLACK = 3;
+/** Metres that a box's height is taken for, where nothing is known of the ground. */
+const USUAL_HEIGHT = 1.7;
+/** Seconds for which a track and its successor may both be reported. */
+const HANDOVER = 1;
+
+function metresBetween(a: Fix, b: Fix): number {
+  if (a.position && b.position) return length(level(subtract(a.position, b.position)));
+  const { x, y } = travelBetween(a.box, b.box);
+  return (USUAL_HEIGHT * Math.hypot(x, y)) / Math.max(a.box.height, b.box.height);
+}
+
+/** Whether a track can be the continuation of one that has ended. */
+function continues(next: Visit, ended: Visit): boolean {
+  const gap = next.first.time - ended.last.time;
+  const reach = SLACK + SPEEDS[next.kind] * Math.max(gap, 0);
+  return (
+    next.kind === ended.kind && gap > -HANDOVER && metresBetween(next.first, ended.last) <= reach
+  );
+}
+
+const appliesTo = ({ kinds, zones }: Rule, object: Observed): boolean =>
+  kinds.includes(object.kind) && (zones?.some((zone) => object.zones.includes(zone)) ?? true);
+
+/** Turns passes of the detector into incidents, one for each object. It reads no clock. */
+export class Incidents {
+  readonly #visits = new Map<number, Visit>();
+  #changes: [IncidentChange, Incident][] = [];
+  #lastPass = -Infinity;
+
+  constructor(
+    private readonly lossSeconds: number,
+    private readonly stampOf: (time: number) => Stamp,
+  ) {}
+
+  get open(): Incident[] {
+    return [...this.#visits.values()].flatMap(({ open }) => open?.incident ?? []);
+  }
+
+  /** The id of an object's open incident. */
+  of(object: number): string | undefined {
+    return this.#visits.get(object)?.open?.incident.id;
+  }
+
+  /** What has happened since the last call. */
+  takeChanges(): [IncidentChange, Incident][] {
+    return this.#changes.splice(0);
+  }
+
+  /** `rules` are those in force. `known` says whose incident an object is, on better evidence. */
+  pass(
+    time: number,
+    objects: readonly Observed[],
+    rules: readonly Rule[],
+    known?: { object: number; incident: string },
+  ): Match[] {
+    const step = time - this.#lastPass;
+    this.#lastPass = time;
+    const seen = new Map(objects.map((object) => [this.#visit(object, rules, step), object]));
+    if (known) this.#move(this.#holderOf(known.incident), this.#visits.get(known.object));
+    const ended = [...this.#visits.values()].filter(
+      (visit) => !seen.has(visit) && (visit.open || visit.stays.size > 0),
+    );
+    for (const visit of seen.keys())
+      if (!visit.open && visit.stays.size > 0) this.#join(visit, ended);
+
+    const taken = [...seen.keys()].filter(({ open }) => open).map(({ last }) => last.box);
+    let room = MOST_OPEN - this.open.length;
+    return [...seen].flatMap(([visit, object]): Match[] => {
+      const [rule, { since = time } = {}] =
+        [...visit.stays].find(
+          ([rule, { seconds }]) =>
+            seconds >= rule.staySeconds - 1e-6 && object.confidence >= rule.minConfidence,
+        ) ?? [];
+      // A second box on one object, or a companion who is hidden by it, is no second incident.
+      const isDouble = (box: Box) => coveredShare(object.box, box) > 0.5;
+      if (visit.open && visit.stays.size > 0) this.#keep(visit, object);
+      else if (!visit.open && rule && room > 0 && !taken.some(isDouble)) {
+        this.#open(visit, object, rule);
+        taken.push(object.box);
+        room--;
+      }
+      return rule && visit.open ? [{ object, incident: visit.open.incident.id, rule, since }] : [];
+    });
+  }
+
+  /** Keeps an incident open, wherever its object is, because the drone is following it. */
+  follow(incident: string, fix: Fix): void {
+    const visit = this.#holderOf(incident);
+    if (!visit?.open) return;
+    visit.open.incident = { ...visit.open.incident, followed: true };
+    if (fix.time > visit.last.time) visit.last = fix;
+    this.#keep(visit, fix);
+  }
+
+  /** Closes the incidents, and forgets the tracks, that have been gone for too long. */
+  expire(now: number): void {
+    for (const [id, visit] of this.#visits) {
+      const { open, last } = visit;
+      if (open && now - open.kept > this.lossSeconds) {
+        const why = last.time > open.kept ? 'it no longer matched a rule' : 'it was no longer seen';
+        this.#close(visit, now, why);
+      }
+      if (now - last.time > this.lossSeconds && !visit.open) this.#visits.delete(id);
+    }
+  }
+
+  closeAll(now: number, why: string): void {
+    for (const visit of this.#visits.values()) this.#close(visit, now, why);
+  }
+
+  #holderOf(incident: string): Visit | undefined {
+    return [...this.#visits.values()].find(({ open }) => open?.incident.id === incident);
+  }
+
+  /** Time out of sight, or seen with too little confidence, neither counts nor ends a stay. */
+  #visit(object: Observed, rules: readonly Rule[], step: number): Visit {
+    const { id, kind, time, confidence } = object;
+    const visit: Visit = this.#visits.get(id) ?? {
+      kind,
+      first: object,
+      last: object,
+      stays: new Map(),
+    };
+    this.#visits.set(id, visit);
+    visit.kind = kind;
+    if (time > visit.last.time) visit.last = object;
+    const before = visit.stays;
+    visit.stays = new Map();
+    for (const rule of rules.filter((each) => appliesTo(each, object))) {
+      const stay = before.get(rule) ?? { seconds: 0 };
+      if (confidence >= rule.minConfidence) {
+        if (stay.since !== undefined) stay.seconds += step;
+        stay.since ??= time;
+      }
+      visit.stays.set(rule, stay);
+    }
+    return visit;
+  }
+
+  /** A new track takes over the incident and the stay of the nearest one that it may continue. */
+  #join(visit: Visit, ended: Visit[]): void {
+    const cost = (other: Visit) => metresBetween(visit.first, other.last) + (other.open ? 0 : 1e6);
+    const [before] = ended
+      .filter((each) => continues(visit, each))
+      .sort((a, b) => cost(a) - cost(b));
+    if (!before) return;
+    ended.splice(ended.indexOf(before), 1);
+    for (const [rule, stay] of visit.stays) stay.seconds += before.stays.get(rule)?.seconds ?? 0;
+    before.stays.clear();
+    this.#move(before, visit);
+  }
+
+  #move(from: Visit | undefined, to: Visit | undefined): void {
+    if (!from || !to || to.open) return;
+    [to.open, from.open] = [from.open, undefined];
+  }
+
+  #open(visit: Visit, { time, box, place, kind, zones }: Observed, rule: Rule): void {
+    const opened = this.stampOf(time);
+    const id = `${opened.time.replace(/[-:]|\.\d+/g, '')}-${randomBytes(4).toString('hex')}`;
+    const zone = zones.find((each) => rule.zones?.includes(each) ?? true);
+    const seen = { seen: opened, box, place, followed: false };
+    visit.open = { incident: { id, rule: rule.name, zone, kind, opened, ...seen }, kept: time };
+    this.#changes.push(['opened', visit.open.incident]);
+  }
+
+  #keep({ open }: Visit, { time, box, place }: Fix): void {
+    if (!open || time <= open.kept) return;
+    open.kept = time;
+    open.incident = { ...open.incident, seen: this.stampOf(time), box, place };
+    this.#changes.push(['seen', open.incident]);
+  }
+
+  #close(visit: Visit, now: number, why: string): void {
+    if (!visit.open) return;
+    this.#changes.push(['closed', { ...visit.open.incident, closed: this.stampOf(now), why }]);
+    visit.open = undefined;
+    visit.stays.clear();
+  }
+}
