@@ -1,23 +1,14 @@
 import { KestrelError, messageOf } from '../support/errors.js';
+import type { CanvasLayout } from './canvas.js';
 import { codecThreads, syncOption } from './ffmpeg-setup.js';
+import { rawInput } from './raw-input.js';
 import { prepareReplacement } from './replacement.js';
 import { type RunningTool, startTool } from './tool.js';
-import type { Layout } from './types.js';
 
 /** Frames a second, or `'arrival'` to time each frame by when it is written. */
 export type Pace = number | 'arrival';
 
-const PIXEL_FORMATS = { i420: 'yuv420p', rgb: 'rgb24', rgba: 'rgba', gray16: 'gray16le' };
-
-async function argumentsFor(partial: string, layout: Layout, pace: Pace): Promise<string[]> {
-  const { width, height, format, matrix = 'bt601', range = 'limited' } = layout;
-  const from = format === 'i420' ? `in_color_matrix=${matrix}:in_range=${range}:` : '';
-  // Every player takes limited-range 4:2:0 H.264, whose sides must be even.
-  const filters = [
-    `scale=${from}out_color_matrix=${matrix}:out_range=limited`,
-    'format=yuv420p',
-    ...(width % 2 || height % 2 ? ['pad=2*ceil(iw/2):2*ceil(ih/2)'] : []),
-  ];
+async function argumentsFor(partial: string, layout: CanvasLayout, pace: Pace): Promise<string[]> {
   const timing =
     pace === 'arrival'
       ? ['-use_wallclock_as_timestamps', '1', '-framerate', '120']
@@ -25,27 +16,9 @@ async function argumentsFor(partial: string, layout: Layout, pace: Pace): Promis
   return [
     // Any error in writing fails the run. Half a frame, as a kill may leave, is dropped before that.
     ...['-xerror', '-fflags', '+discardcorrupt'],
-    ...['-loglevel', 'error', '-y', '-filter_threads', '1', '-probesize', '32', ...timing],
-    ...[
-      '-f',
-      'rawvideo',
-      '-pixel_format',
-      PIXEL_FORMATS[format],
-      '-video_size',
-      `${width}x${height}`,
-    ],
-    ...[
-      '-i',
-      'pipe:0',
-      '-vf',
-      filters.join(','),
-      await syncOption(),
-      'vfr',
-      '-threads',
-      codecThreads(),
-    ],
-    ...['-c:v', 'libx264', '-preset', 'superfast', '-crf', '22', '-color_range', 'tv'],
-    ...['-colorspace', matrix === 'bt709' ? 'bt709' : 'smpte170m', `file:${partial}`],
+    ...['-loglevel', 'error', '-y', ...timing, ...rawInput(layout)],
+    ...[await syncOption(), 'vfr', '-threads', codecThreads()],
+    ...['-c:v', 'libx264', '-preset', 'superfast', '-crf', '22', `file:${partial}`],
   ];
 }
 
@@ -61,7 +34,7 @@ export class Encoder {
     private readonly complaints: string[],
   ) {}
 
-  static async open(path: string, layout: Layout, pace: Pace): Promise<Encoder> {
+  static async open(path: string, layout: CanvasLayout, pace: Pace): Promise<Encoder> {
     const { partial, wrapper } = await prepareReplacement(path).catch((error: unknown) => {
       throw cannotWrite(path, messageOf(error));
     });

@@ -66,7 +66,8 @@ async function decode(job: Job): Promise<DecoderTool> {
   const filters = [scale, FORMATS, 'showinfo=checksum=0', 'setpts=N/TB'];
   const args = [
     ...['-hide_banner', '-nostdin', '-nostats', '-loglevel', 'repeat+level+info'],
-    ...(seek ? ['-copyts', '-ss', seek.toFixed(3)] : []),
+    ...(seek === undefined ? [] : ['-copyts']),
+    ...(seek ? ['-ss', seek.toFixed(3)] : []),
     ...['-filter_threads', '1', '-threads', codecThreads(), ...options],
     ...[...map, '-vf', filters.join(','), await syncOption(), 'passthrough'],
     ...['-threads', '1', '-f', 'rawvideo', '-avioflags', 'direct', '-flush_packets', '1', 'pipe:3'],

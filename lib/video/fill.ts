@@ -1,6 +1,6 @@
 import { layOut } from '../runtime/layout.js';
+import type { FrameDescription } from '../runtime/types.js';
 import { clamp } from '../support/box.js';
-import type { Layout } from './types.js';
 
 export type Colour = readonly [red: number, green: number, blue: number];
 
@@ -19,7 +19,7 @@ function bytesFor(colour: Colour, rows: readonly (readonly number[])[]): number[
 }
 
 /** Fills rectangles of one colour, as far as they lie in the picture. */
-export function rectangleFiller(data: Uint8Array, layout: Layout, colour: Colour): FillRectangle {
+export function rectangleFiller(data: Uint8Array, layout: FrameDescription, colour: Colour): FillRectangle {
   const { channels, colour: rows } = layOut(layout, 'ignore').native;
   const bytes = bytesFor(colour, rows);
   return (x, y, width, height) => {

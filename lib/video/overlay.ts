@@ -1,7 +1,7 @@
+import type { FrameDescription } from '../runtime/types.js';
 import { type Box, clamp, overlap, type Point } from '../support/box.js';
 import { type FillRectangle, rectangleFiller, type Colour } from './fill.js';
 import { FONT, GLYPH } from './font.js';
-import type { Layout } from './types.js';
 
 /** The part of a result that is drawn. */
 export interface Mark {
@@ -73,23 +73,24 @@ function labelOf({ id, kind, status, confidence }: Mark): string {
 /** Draws each object's trail, box and label, all outside its box so that the object shows. */
 export function drawMarks(
   data: Uint8Array,
-  layout: Layout,
-  marks: readonly Mark[],
+  layout: FrameDescription,
+  marks: readonly (Mark & { colour?: Colour })[],
   trailOf: (mark: Mark) => readonly Point[] = () => [],
 ): void {
   const dark = rectangleFiller(data, layout, DARK);
-  const bright = {
-    tracking: rectangleFiller(data, layout, COLOURS.tracking),
-    uncertain: rectangleFiller(data, layout, COLOURS.uncertain),
-    lost: rectangleFiller(data, layout, COLOURS.lost),
-  };
+  const fillers = new Map<Colour, FillRectangle>();
+  function fillerOf({ status, colour = COLOURS[status] }: (typeof marks)[number]): FillRectangle {
+    const fill = fillers.get(colour) ?? rectangleFiller(data, layout, colour);
+    fillers.set(colour, fill);
+    return fill;
+  }
   const dot = Math.max(Math.round(Math.min(layout.width, layout.height) / 400), 1);
   const line = Math.max(dot, 2);
   for (const mark of marks) {
-    trace(bright[mark.status], trailOf(mark), mark.box, line, layout.width + layout.height);
+    trace(fillerOf(mark), trailOf(mark), mark.box, line, layout.width + layout.height);
   }
   for (const mark of marks) {
-    const { box, status } = mark;
+    const [{ box }, bright] = [mark, fillerOf(mark)];
     const [x, y] = [Math.round(box.x), Math.round(box.y)];
     const whole = {
       x,
@@ -98,7 +99,7 @@ export function drawMarks(
       height: Math.round(box.y + box.height) - y,
     };
     outline(dark, whole, line, line + 1);
-    outline(bright[status], whole, 0, line);
+    outline(bright, whole, 0, line);
 
     const text = labelOf(mark);
     const width = (text.length * (GLYPH.width + 1) + 3) * dot;
@@ -107,6 +108,6 @@ export function drawMarks(
     const left = clamp(x - line, 0, layout.width - width);
     const top = clamp(above >= 0 ? above : y + whole.height + 4 * line, 0, layout.height - height);
     dark(left, top, width, height);
-    write(bright[status], text, left + 2 * dot, top + 2 * dot, dot);
+    write(bright, text, left + 2 * dot, top + 2 * dot, dot);
   }
 }

@@ -37,14 +37,11 @@ export async function readImages(
   all: readonly string[],
   reading: Reading,
   frameRate?: number,
+  firstImage?: number,
 ): Promise<void> {
   const { queue, span, signal, onState } = reading;
-  if (!frameRate && !span.isWhole) {
-    throw new RangeError('images have no times, so a start or an end needs a frame rate');
-  }
-  const [from, to] = span.bounds(all.length, frameRate ?? 1);
+  const [from, to] = span.images(all.length, frameRate, firstImage);
   const paths = all.slice(from, to);
-  if (paths.length === 0) throw span.missed(`A source of ${all.length} images`);
   let first: Layout | undefined;
   let done = 0;
 

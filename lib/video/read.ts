@@ -21,6 +21,8 @@ export interface ReadOptions<F extends FrameBuffer> {
   end?: number;
   /** Gives times to images, which have none. */
   frameRate?: number;
+  /** Of images, the number of the first to give. It needs no frame rate. */
+  firstImage?: number;
 }
 
 type Frames<F> = AsyncGenerator<F & { index: number }, void, undefined>;
@@ -34,6 +36,7 @@ const optionsSchema = z.strictObject({
   start: z.number().nonnegative().optional(),
   end: z.number().positive().optional(),
   frameRate: z.number().positive().optional(),
+  firstImage: z.int().nonnegative().optional(),
   storedPixels: z.boolean().optional(),
 });
 
@@ -55,11 +58,14 @@ export function readVideo<F extends FrameBuffer>(
 async function* frames<F extends FrameBuffer>(
   name: string | readonly string[],
   span: Span,
-  { engine, signal, frameRate, onState: listener, storedPixels }: ReadOptions<F>,
+  { engine, signal, frameRate, firstImage, onState: listener, storedPixels }: ReadOptions<F>,
 ): Frames<F> {
   const source = await identify(name);
   if (frameRate && source.kind !== 'images') {
     throw new RangeError('a frame rate is only for images; a video has its own times');
+  }
+  if (firstImage !== undefined && source.kind !== 'images') {
+    throw new RangeError('firstImage is only for images; give a video a start');
   }
   signal?.throwIfAborted();
 
@@ -85,7 +91,7 @@ async function* frames<F extends FrameBuffer>(
   const reading = { queue, span, onState, signal: stopper.signal, storedPixels };
   const decoding = (
     source.kind === 'images'
-      ? readImages(source.paths, reading, frameRate)
+      ? readImages(source.paths, reading, frameRate, firstImage)
       : new StreamReader(source, reading).run()
   ).then(stop, fail);
   try {

@@ -1,16 +1,15 @@
 import { stat } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { toGray } from '../runtime/contrast.js';
-import { NO_CHROMA } from '../runtime/colour.js';
 import { byteSizeOf } from '../runtime/layout.js';
 import type { PlainFrame } from '../runtime/types.js';
 import { KestrelError } from '../support/errors.js';
+import { type Canvas, type CanvasLayout, canvasLayoutOf, copyToCanvas, createCanvas } from './canvas.js';
 import { USUAL_FRAME_RATE } from './time.js';
 import { Encoder } from './encoder.js';
 import { drawMarks, type Mark } from './overlay.js';
 import { filesOf, identify } from './source.js';
 import { Trails } from './trails.js';
-import type { Layout, VideoInfo } from './types.js';
+import type { VideoInfo } from './types.js';
 
 const CONTAINER = /\.(mp4|mov|mkv)$/i;
 
@@ -20,31 +19,19 @@ async function identityOf(path: string): Promise<string | undefined> {
   return found && `${found.dev}:${found.ino}`;
 }
 
-function layoutOf({ data, width, height, format, matrix, range }: PlainFrame): Layout {
-  if (format === 'i420' || format === 'rgb' || format === 'rgba' || format === 'gray16') {
-    const layout = { width, height, format, matrix, range } as const;
-    if (data.length === byteSizeOf(layout)) return layout;
-  }
+function checkFrame({ data, width, height, format }: PlainFrame): void {
+  const given = ['i420', 'rgb', 'rgba', 'gray16'].includes(format);
+  if (given && data.length === byteSizeOf({ width, height, format })) return;
   throw new RangeError(
     'frame: expected i420, rgb, rgba or gray16 without padding, as readVideo gives',
   );
-}
-
-/** 16-bit grey is shown as the tracker sees it, in a format that can take coloured boxes. */
-function shownAs(layout: Layout): Layout {
-  return layout.format === 'gray16' ? { ...layout, format: 'i420', range: 'full' } : layout;
-}
-
-function copy(frame: PlainFrame, canvas: Uint8Array): void {
-  if (frame.format !== 'gray16') return canvas.set(frame.data);
-  toGray(frame, canvas.fill(NO_CHROMA, frame.width * frame.height));
 }
 
 /** Writes the frames of a source to a video, with any number of objects drawn on them. */
 export class Rendering {
   /** Set it from the source's `open` state, so that the video plays at the source's speed. */
   info: VideoInfo = { live: false };
-  #output?: { encoder: Encoder; layout: Layout; canvas: Uint8Array };
+  #output?: { encoder: Encoder; canvas: Canvas };
   readonly #trails = new Trails();
   #writing = Promise.resolve();
 
@@ -65,18 +52,19 @@ export class Rendering {
 
   /** Settles once the frame has been copied; it is compressed in the background. */
   async add(frame: PlainFrame, objects: Mark | readonly Mark[] = []): Promise<void> {
-    const layout = shownAs(layoutOf(frame));
+    checkFrame(frame);
+    const layout = canvasLayoutOf(frame);
     const marks = [objects].flat();
     await this.#writing;
     const output = (this.#output ??= await this.#start(layout));
-    if (!isDeepStrictEqual(layout, output.layout)) {
+    if (!isDeepStrictEqual(layout, output.canvas.layout)) {
       const reason = "the source's size or pixel format has changed";
       throw new KestrelError('VIDEO_FAILED', `Cannot go on with ${this.path}: ${reason}`);
     }
-    copy(frame, output.canvas);
+    copyToCanvas(frame, output.canvas);
     this.#trails.extend(marks);
-    drawMarks(output.canvas, layout, marks, (mark) => this.#trails.of(mark));
-    this.#writing = output.encoder.write(output.canvas);
+    drawMarks(output.canvas.data, layout, marks, (mark) => this.#trails.of(mark));
+    this.#writing = output.encoder.write(output.canvas.data);
     // The next call reports a failure.
     this.#writing.catch(() => undefined);
   }
@@ -87,9 +75,9 @@ export class Rendering {
     await this.#output?.encoder.close();
   }
 
-  async #start(layout: Layout) {
+  async #start(layout: CanvasLayout) {
     const { live, frameRate = USUAL_FRAME_RATE } = this.info;
     const encoder = await Encoder.open(this.path, layout, live ? 'arrival' : frameRate);
-    return { encoder, layout, canvas: new Uint8Array(byteSizeOf(layout)) };
+    return { encoder, canvas: createCanvas(layout) };
   }
 }

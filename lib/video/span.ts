@@ -31,6 +31,16 @@ export class Span {
     return [Math.max(at(this.start), 0), at(this.end)];
   }
 
+  /** The same for a list of images, from the one numbered `first` at the earliest. */
+  images(count: number, frameRate?: number, first = 0): [number, number] {
+    if (!frameRate && !this.isWhole) {
+      throw new RangeError('images have no times, so a start or an end needs a frame rate');
+    }
+    const [from, to] = this.bounds(count, frameRate ?? 1);
+    if (Math.max(from, first) >= to) throw this.missed(`A source of ${count} images`);
+    return [Math.max(from, first), to];
+  }
+
   /** With the count of the frames that lie in the span. */
   narrow(info: VideoInfo): VideoInfo {
     if (!info.frames || !info.frameRate) return info;
