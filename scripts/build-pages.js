@@ -2,11 +2,12 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-const CONSOLE = ['console.html', 'console.css', 'console.ts', 'no-token.html', 'no-token.css'];
+const CONSOLE = 'lib/patrol/console/page';
+const SCRIPTED = [`${CONSOLE}/console`, 'lib/cli/picker/page/picker'];
 
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: CONSOLE.map((name) => `lib/patrol/console/page/${name}`),
+  entryPoints: [...[...SCRIPTED, `${CONSOLE}/no-token`].flatMap((page) => [`${page}.html`, `${page}.css`]), ...SCRIPTED.map((page) => `${page}.ts`)],
   entryNames: '[name]',
   outdir: 'dist/pages',
   loader: { '.html': 'copy' },

@@ -25,6 +25,8 @@ export interface RunFlags extends EngineFlags {
 export interface Job<S extends Sighting> extends Wording<S> {
   /** The progress bar's title. */
   task: string;
+  /** Called before the source is read. It may choose where to begin. */
+  prepare?(engine: Engine, signal: AbortSignal): Promise<{ start?: number; firstImage?: number }>;
   /** Called for each frame in turn. */
   find(frame: Frame, engine: Engine): Promise<readonly S[]>;
 }
@@ -65,7 +67,8 @@ export async function run<S extends Sighting>(source: string, flags: RunFlags, j
 
   await untilInterrupted(async (signal) => {
     try {
-      const options = { engine, signal, onState, start, end, frameRate };
+      const chosen = await job.prepare?.(engine, signal);
+      const options = { engine, signal, onState, start, end, frameRate, ...chosen };
       for await (const frame of readVideo(source, options)) {
         const objects = await job.find(frame, engine);
         const { index, time = null, width, height } = frame;

@@ -23,14 +23,13 @@ export interface Timeline {
   step: number;
 }
 
-type Start = Pick<ReadOptions<never>, 'start' | 'firstImage'>;
 type Part = Pick<ReadOptions<never>, 'start' | 'end' | 'frameRate'>;
 
 export interface Still {
   frame: PlainFrame;
   position: number;
   /** The options with which `readVideo` begins at this frame. */
-  from: Start;
+  from: Pick<ReadOptions<never>, 'start' | 'firstImage'>;
 }
 
 /** Single frames of a source, in any order. Without a timeline, each is the first that it gives. */

@@ -4,7 +4,7 @@ import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, expect, onTestFinished, type TestContext, vi } from 'vitest';
 import { serveConsole } from '../../lib/patrol/index.js';
 import { PICTURE } from '../../lib/patrol/sim/simulation.js';
-import type { Point } from '../../lib/support/box.js';
+import type { Extent, Point } from '../../lib/support/box.js';
 import { rig } from '../patrol/rig.js';
 import { need } from '../support/shared.js';
 import { relayTo } from './relay.js';
@@ -59,21 +59,10 @@ function keepFlying(run: (seconds: number) => Promise<void>) {
   return skip;
 }
 
-/** The console of a simulated flight, open in a browser at the far end of a link. */
-export async function openConsole(
-  context: TestContext,
-  { device = phone(390, 844) as object, following = false, ...options } = {},
-) {
+/** Opens a page, which must throw nothing and load nothing from elsewhere. */
+export async function openPage(context: TestContext, url: string, device: object) {
   need(context, existsSync(executablePath), executablePath);
-  const flight = await rig(options);
-  const service = await serveConsole(flight.patrol);
-  onTestFinished(service.close);
-  if (following) await flight.follow();
-  const skip = keepFlying(flight.run);
-  const address = new URL(service.url);
-  const link = await relayTo(address.port);
-  address.port = String(link.port);
-
+  const address = new URL(url);
   const page = await (await (browser ??= chromium.launch({ executablePath }))).newPage(device);
   page.setDefaultTimeout(PATIENCE_MS);
   const faults: unknown[] = [];
@@ -87,6 +76,34 @@ export async function openConsole(
   const shows = (selector: string, hasText: string | RegExp) =>
     page.locator(selector, { hasText }).waitFor();
   await page.goto(address.href);
+  return { page, shows };
+}
+
+/** Where a pixel of a frame is on the screen, while the whole picture is shown. */
+export async function placeOnScreen(page: Page, size: Extent, { x, y }: Point): Promise<Point> {
+  const box = await page.locator('#video').boundingBox();
+  const scale = Math.min(box.width / size.width, box.height / size.height);
+  return {
+    x: box.x + box.width / 2 + (x - size.width / 2) * scale,
+    y: box.y + box.height / 2 + (y - size.height / 2) * scale,
+  };
+}
+
+/** The console of a simulated flight, open in a browser at the far end of a link. */
+export async function openConsole(
+  context: TestContext,
+  { device = phone(390, 844) as object, following = false, ...options } = {},
+) {
+  const flight = await rig(options);
+  const service = await serveConsole(flight.patrol);
+  onTestFinished(service.close);
+  if (following) await flight.follow();
+  const skip = keepFlying(flight.run);
+  const address = new URL(service.url);
+  const link = await relayTo(address.port);
+  address.port = String(link.port);
+
+  const { page, shows } = await openPage(context, address.href, device);
   await shows('#age', 'Live');
 
   return {
@@ -98,15 +115,7 @@ export async function openConsole(
     shows,
     fingers: await fingersOn(page),
     hides: (selector: string) => page.locator(selector).waitFor({ state: 'hidden' }),
-    /** Where a pixel of the frame is on the screen, while the whole picture is shown. */
-    async onScreen({ x, y }: Point): Promise<Point> {
-      const box = await page.locator('#video').boundingBox();
-      const scale = Math.min(box.width / PICTURE.width, box.height / PICTURE.height);
-      return {
-        x: box.x + box.width / 2 + (x - PICTURE.width / 2) * scale,
-        y: box.y + box.height / 2 + (y - PICTURE.height / 2) * scale,
-      };
-    },
+    onScreen: (pixel: Point) => placeOnScreen(page, PICTURE, pixel),
     /** The colour in which an element is painted. */
     async hueOf(selector: string) {
       const colour = await page.$eval(selector, (element) => getComputedStyle(element).color);

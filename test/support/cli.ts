@@ -7,6 +7,9 @@ import { packageRoot } from '../../lib/support/files.js';
 
 const loader = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
 
+/** The words that run the command from its sources. */
+export const KESTREL = [process.execPath, '--import', loader, join(packageRoot, 'lib/cli/main.ts')];
+
 interface Options {
   cwd?: string;
   /** Added to this process's environment. */
@@ -17,8 +20,7 @@ interface Options {
 
 /** Starts the command from its sources, in a process group of its own as a shell would. */
 export function startKestrel(args: string[], { cwd, env, input }: Options = {}) {
-  const main = join(packageRoot, 'lib/cli/main.ts');
-  const child = spawn(process.execPath, ['--import', loader, main, ...args], {
+  const child = spawn(KESTREL[0], [...KESTREL.slice(1), ...args], {
     cwd,
     env: { ...process.env, ...env },
     stdio: [Buffer.isBuffer(input) ? 'pipe' : (input ?? 'ignore'), 'pipe', 'pipe'],

@@ -9,13 +9,14 @@ import { Orders } from './orders.js';
 import { pollPictures, pollState, type ReceivedPicture } from './polling.js';
 import { readings, standingWarnings } from './readings.js';
 import { marksOf } from './result-marks.js';
+import { viewerTools } from './viewer/tools.js';
 import { type Picture, Viewer } from './viewer/viewer.js';
 
 /** Ages grow while nothing arrives, so the page is also redrawn by the clock. */
 const REDRAW_MS = 100;
 
 const [video, map] = ['video', 'map'].map(element<HTMLCanvasElement>);
-const [follow, resume, stop, draw, zoom] = ['follow', 'resume', 'stop', 'draw', 'zoom'].map(
+const [follow, resume, stop] = ['follow', 'resume', 'stop'].map(
   element<HTMLButtonElement>,
 );
 const showEvents = eventList(element('events'));
@@ -33,6 +34,7 @@ const viewer = new Viewer<ReceivedPicture & Picture>(video, {
   pick: (target, { frame }) => void orders.send('pick', { frame, target }),
   change: render,
 });
+const renderTools = viewerTools(viewer);
 pollPictures((picture) => {
   newestExposure = picture.exposed;
   viewer.show({ ...picture, marks: marksOf(picture) });
@@ -51,9 +53,8 @@ function render(): void {
 function renderPicture({ stale, usable }: Freshness): void {
   const { picture, held } = viewer;
   write('age', picture && describeAge(now() - picture.exposed, held, stale.picture));
-  write('zoom', viewer.zoom > 1 ? { text: `${viewer.zoom.toFixed(1)}× · Show all` } : undefined);
   setTone(video, usable ? undefined : 'stale');
-  draw.setAttribute('aria-pressed', String(viewer.drawsBox));
+  renderTools();
 }
 
 function renderState(state: ConsoleState, freshness: Freshness): void {
@@ -84,8 +85,6 @@ resume.onclick = () => void orders.send('resume');
 // A finger that slips, or a second finger on the screen, makes no click.
 stop.onpointerdown = ({ button }) => void (button === 0 && pressStop());
 stop.onclick = ({ detail: clicks }) => void (clicks === 0 && pressStop());
-draw.onclick = () => (viewer.drawsBox = !viewer.drawsBox);
-zoom.onclick = () => viewer.resetZoom();
 document.onkeydown = ({ key, repeat }) => {
   if (key === 'Escape' && !repeat && !viewer.cancel()) pressStop();
 };

@@ -1,6 +1,6 @@
-import { type ConsoleState, PICTURE_HEADER, type PictureLabel } from '../protocol.js';
+import type { ConsoleState, PictureLabel } from '../protocol.js';
 import { now, sleep } from './clock.js';
-import { Refusal, request } from './requests.js';
+import { Refusal, request, requestPicture } from './requests.js';
 
 /** What the page knows of the service. */
 export interface Contact {
@@ -49,11 +49,9 @@ export function pollPictures(onPicture: (picture: ReceivedPicture) => void): voi
   void whileVisible(async () => {
     const asked = now();
     try {
-      const response = await request(`picture?has=${has}`);
-      const label: PictureLabel = JSON.parse(response.headers.get(PICTURE_HEADER) ?? '');
-      const image = await createImageBitmap(await response.blob());
-      has = label.serial;
-      onPicture({ ...label, image, exposed: asked + label.waited - label.age });
+      const picture = await requestPicture<PictureLabel>(`picture?has=${has}`);
+      has = picture.serial;
+      onPicture({ ...picture, exposed: asked + picture.waited - picture.age });
     } catch {
       // The picture's growing age shows that something is wrong, and the state shows what.
       await sleep(PAUSE);

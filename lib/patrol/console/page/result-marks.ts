@@ -1,7 +1,5 @@
 import type { PictureLabel } from '../protocol.js';
-import type { Mark } from './viewer/marks.js';
-
-const COLOURS = { tracking: '#46ff82', uncertain: '#ffc828', lost: '#ff5050', other: '#6ec6ff' };
+import { COLOURS, type Mark } from './viewer/marks.js';
 
 /** The target's box, and those of the other objects that may be the target. */
 export function marksOf({ result }: PictureLabel): Mark[] {

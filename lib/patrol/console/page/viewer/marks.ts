@@ -1,5 +1,7 @@
 import { type Box, clamp } from '../../../../support/box.js';
 
+export const COLOURS = { tracking: '#46ff82', uncertain: '#ffc828', lost: '#ff5050', other: '#6ec6ff' };
+
 /** A box to draw on a picture. */
 export interface Mark {
   box: Box;
@@ -10,6 +12,8 @@ export interface Mark {
   dashed?: boolean;
   /** A tap on or near the box picks that very box. */
   choosable?: boolean;
+  /** For the page to know a chosen mark by. */
+  id?: number;
 }
 
 /** Keeps the line off a small object. */

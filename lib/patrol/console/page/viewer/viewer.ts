@@ -12,7 +12,7 @@ export interface Picture extends Extent {
 
 export interface ViewerListener<Shown> {
   /** A tap, a dragged box or a chosen mark's box, in the pixels of the picture that was on the screen. */
-  pick(target: Box | Point, picture: Shown): void;
+  pick(target: Box | Point, picture: Shown, chosen?: Mark): void;
   /** The zoom, the hold or the picture may have changed. */
   change?(): void;
 }
@@ -79,6 +79,12 @@ export class Viewer<Shown extends Picture> {
     this.#update();
   }
 
+  /** Replaces the marks of the picture on the screen. */
+  mark(marks: Mark[]): void {
+    if (this.#picture) this.#picture.marks = marks;
+    this.#update();
+  }
+
   resetZoom(): void {
     this.#viewport.reset();
     this.#update();
@@ -100,7 +106,7 @@ export class Viewer<Shown extends Picture> {
         ({ box, choosable }) => choosable && distanceToBox(at, viewport.toScreen(box)) <= slip,
       )
       .sort((a, b) => distance(pixel, centreOf(a.box)) - distance(pixel, centreOf(b.box)));
-    this.listener.pick(nearest?.box ?? pixel, picture);
+    this.listener.pick(nearest?.box ?? pixel, picture, nearest);
   }
 
   #box(from: Point, to: Point): void {
