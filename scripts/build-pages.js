@@ -7,7 +7,10 @@ const SCRIPTED = [`${CONSOLE}/console`, 'lib/cli/picker/page/picker'];
 
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),
-  entryPoints: [...[...SCRIPTED, `${CONSOLE}/no-token`].flatMap((page) => [`${page}.html`, `${page}.css`]), ...SCRIPTED.map((page) => `${page}.ts`)],
+  entryPoints: [
+    ...[...SCRIPTED, `${CONSOLE}/no-token`].flatMap((page) => [`${page}.html`, `${page}.css`]),
+    ...SCRIPTED.map((page) => `${page}.ts`),
+  ],
   entryNames: '[name]',
   outdir: 'dist/pages',
   loader: { '.html': 'copy' },

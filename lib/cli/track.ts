@@ -39,11 +39,18 @@ export function register(program: Command): void {
   addRunOptions(command).action((source: string, flags: Flags) =>
     targets.length > 0 || (process.stdin.isTTY && process.stderr.isTTY)
       ? track(source, targets, flags)
-      : command.error('error: name the target with --box x,y,w,h or --point x,y. Picking it in a browser needs a terminal'),
+      : command.error(
+          'error: name the target with --box x,y,w,h or --point x,y. Picking it in a browser needs a terminal',
+        ),
   );
 }
 
-async function startAll(engine: Engine, frame: FrameInput, targets: (Box | Point)[], seed?: number) {
+async function startAll(
+  engine: Engine,
+  frame: FrameInput,
+  targets: (Box | Point)[],
+  seed?: number,
+) {
   const trackers: Tracker[] = [];
   try {
     for (const target of targets) trackers.push(await engine.track(frame, target, { seed }));
@@ -56,7 +63,12 @@ async function startAll(engine: Engine, frame: FrameInput, targets: (Box | Point
 }
 
 /** A camera has moved on while the user picked, so its trackers start on the picture that was shown. */
-async function startPicked(engine: Engine, first: FrameInput, { frame, targets }: Picked, seed?: number) {
+async function startPicked(
+  engine: Engine,
+  first: FrameInput,
+  { frame, targets }: Picked,
+  seed?: number,
+) {
   const same = Buffer.compare(first.data as Uint8Array, frame.data as Uint8Array) === 0;
   if (same) return startAll(engine, first, targets, seed);
   const trackers = await startAll(engine, { ...frame, time: undefined }, targets, seed);

@@ -10,10 +10,10 @@ const WIDEST = 1280;
 const BAND = 64;
 
 /** A frame of any format as a JPEG, compressed off the main thread. */
-export async function toJpeg(frame: PlainFrame): Promise<Buffer> {
-  if (frame.format === 'gray16') return toJpeg(toGray(frame));
+export async function toJpeg(frame: PlainFrame, widest = WIDEST): Promise<Buffer> {
+  if (frame.format === 'gray16') return toJpeg(toGray(frame), widest);
   const { channels, colour } = layOut(frame, 'ignore').native;
-  const step = Math.ceil(frame.width / WIDEST);
+  const step = Math.ceil(frame.width / widest);
   const [width, height] = [frame.width, frame.height].map((side) => Math.ceil(side / step));
   const [first, second, third] = channels.map((grid) =>
     Int32Array.from({ length: width }, (_, x) => Math.floor(x * step * grid.densityX) * grid.step),

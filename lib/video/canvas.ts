@@ -4,7 +4,10 @@ import { byteSizeOf, layOut } from '../runtime/layout.js';
 import type { FrameDescription, PixelFormat, PlainFrame } from '../runtime/types.js';
 
 /** Pixels in colour, with no padding. */
-export interface CanvasLayout extends Pick<FrameDescription, 'width' | 'height' | 'matrix' | 'range'> {
+export interface CanvasLayout extends Pick<
+  FrameDescription,
+  'width' | 'height' | 'matrix' | 'range'
+> {
   format: Exclude<PixelFormat, 'gray' | 'gray16'>;
 }
 

@@ -19,7 +19,11 @@ function bytesFor(colour: Colour, rows: readonly (readonly number[])[]): number[
 }
 
 /** Fills rectangles of one colour, as far as they lie in the picture. */
-export function rectangleFiller(data: Uint8Array, layout: FrameDescription, colour: Colour): FillRectangle {
+export function rectangleFiller(
+  data: Uint8Array,
+  layout: FrameDescription,
+  colour: Colour,
+): FillRectangle {
   const { channels, colour: rows } = layOut(layout, 'ignore').native;
   const bytes = bytesFor(colour, rows);
   return (x, y, width, height) => {

@@ -3,7 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { byteSizeOf } from '../runtime/layout.js';
 import type { PlainFrame } from '../runtime/types.js';
 import { KestrelError } from '../support/errors.js';
-import { type Canvas, type CanvasLayout, canvasLayoutOf, copyToCanvas, createCanvas } from './canvas.js';
+import {
+  type Canvas,
+  type CanvasLayout,
+  canvasLayoutOf,
+  copyToCanvas,
+  createCanvas,
+} from './canvas.js';
 import { USUAL_FRAME_RATE } from './time.js';
 import { Encoder } from './encoder.js';
 import { drawMarks, type Mark } from './overlay.js';

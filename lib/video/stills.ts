@@ -38,7 +38,11 @@ export interface Stills {
   at(position: number): Promise<Still>;
 }
 
-async function firstFrame(source: string | string[], part: Part, signal: AbortSignal): Promise<PlainFrame> {
+async function firstFrame(
+  source: string | string[],
+  part: Part,
+  signal: AbortSignal,
+): Promise<PlainFrame> {
   let live = false;
   const onState = (news: VideoState) => void (live ||= news.state === 'open' && news.live);
   let last: PlainFrame | undefined;
@@ -63,10 +67,15 @@ function imageStills(paths: readonly string[], part: Part, signal: AbortSignal):
 }
 
 /** Decodes from the plan's place until `isLast` a stamp. Gives the last picture, and the first's stamp. */
-async function decodeUntil(path: string, plan: Plan, signal: AbortSignal, isLast: (stamp: number) => boolean) {
+async function decodeUntil(
+  path: string,
+  plan: Plan,
+  signal: AbortSignal,
+  isLast: (stamp: number) => boolean,
+) {
   return withDecoder(await decodeFile(path, plan), { signal }, async (decoder) => {
     let found;
-    for (let picture; (picture = await decoder.next()); ) {
+    for (let picture; (picture = await decoder.next());) {
       const frame = plainFrames.createFrame(picture.layout);
       if (!(await decoder.fill(picture, frame.data))) break;
       if (picture.broken) continue;
@@ -80,7 +89,11 @@ async function decodeUntil(path: string, plan: Plan, signal: AbortSignal, isLast
 }
 
 /** Jumps by the file's index, so the cost does not grow with the position. Nothing if it has no length. */
-async function fileStills(path: string, part: Part, signal: AbortSignal): Promise<Stills | undefined> {
+async function fileStills(
+  path: string,
+  part: Part,
+  signal: AbortSignal,
+): Promise<Stills | undefined> {
   const stream = shownStream(await probeStreams(`file:${path}`, signal))?.index;
   const origin = await decodeUntil(path, { stream, seek: 0 }, signal, () => true);
   const { frames, frameRate } = origin?.info ?? {};
@@ -111,8 +124,12 @@ async function fileStills(path: string, part: Part, signal: AbortSignal): Promis
 export async function openStills(name: string, part: Part, signal: AbortSignal): Promise<Stills> {
   const source = await identify(name);
   if (source.kind === 'images') return imageStills(source.paths, part, signal);
-  if (source.kind === 'pipe') throw new RangeError('a pipe cannot be read twice, so its targets must be named');
-  const seekable = source.kind === 'file' && !part.frameRate && (await fileStills(source.address, part, signal));
+  if (source.kind === 'pipe')
+    throw new RangeError('a pipe cannot be read twice, so its targets must be named');
+  const seekable =
+    source.kind === 'file' && !part.frameRate && (await fileStills(source.address, part, signal));
   if (seekable) return seekable;
-  return { at: async () => ({ frame: await firstFrame(name, part, signal), position: 0, from: {} }) };
+  return {
+    at: async () => ({ frame: await firstFrame(name, part, signal), position: 0, from: {} }),
+  };
 }

@@ -21,7 +21,13 @@ async function startPicker(source: string, detect: () => Promise<unknown>) {
   const stills = await openStills(source, {}, signal);
   let url: string;
   const onListening = (given) => (url = given);
-  const picked = pickInBrowser({ name: '<b>a</b>.mp4', stills, engine: { detect }, signal, onListening });
+  const picked = pickInBrowser({
+    name: '<b>a</b>.mp4',
+    stills,
+    engine: { detect },
+    signal,
+    onListening,
+  });
   onTestFinished(() => (stopper.abort(), picked.then(Boolean, Boolean)));
   return { picked, url: await vi.waitUntil(() => url, 30_000) };
 }
@@ -29,7 +35,10 @@ async function startPicker(source: string, detect: () => Promise<unknown>) {
 test('the page scrubs, and gives clicked objects, boxes and points with their frame', async (context) => {
   ffmpeg(counting(50, '320x240'), '-g 10', [at('count.mp4')]);
   const other = { ...PERSON, x: 100 };
-  const { picked, url } = await startPicker(at('count.mp4'), async () => [{ box: PERSON }, { box: other }]);
+  const { picked, url } = await startPicker(at('count.mp4'), async () => [
+    { box: PERSON },
+    { box: other },
+  ]);
   const { page, shows } = await openPage(context, url, LAPTOP);
   await shows('#name', '<b>a</b>.mp4');
   await page.locator('#position').fill('30');
@@ -37,7 +46,8 @@ test('the page scrubs, and gives clicked objects, boxes and points with their fr
   await shows('#time', '00:01.24 / 00:01.96');
   await shows('#advice', 'Click the objects');
 
-  const on = (x, y) => placeOnScreen(page, SIZE, { x, y }).then(({ x, y }): [number, number] => [x, y]);
+  const on = (x, y) =>
+    placeOnScreen(page, SIZE, { x, y }).then(({ x, y }): [number, number] => [x, y]);
   for (const x of [110, 50, 110]) await page.mouse.click(...(await on(x, 60)));
   await page.mouse.move(...(await on(200, 100)));
   await page.mouse.down();
@@ -63,7 +73,12 @@ test('a request without the token, or with a bad target, starts nothing', async 
   const { picked, url } = await startPicker(at('short.mp4'), async () => []);
   const { origin, search } = new URL(url);
   const start = async (targets, query = search, still = 1) =>
-    (await fetch(`${origin}/start${query}`, { method: 'POST', body: JSON.stringify({ still, targets }) })).status;
+    (
+      await fetch(`${origin}/start${query}`, {
+        method: 'POST',
+        body: JSON.stringify({ still, targets }),
+      })
+    ).status;
   await fetch(`${origin}/picture${search}&at=0`);
   expect(await start([{ x: 1, y: 1 }], '')).toBe(401);
   expect(await start([{ x: 1, y: 1 }], search, 7)).toBe(409);
@@ -76,30 +91,46 @@ test('a request without the token, or with a bad target, starts nothing', async 
 test.for([
   ['a video', 'clip.mp4', 0.4, '--start 0.399', [0.4, 0.44]],
   ['images', '%d.png', 10, '--frame-rate 1 --start 10', [null, null]],
-] as const)('in a terminal, the command opens the page for %s and tracks from the frame that is picked', async ([, file, position, options, times], context) => {
-  const opened = await Engine.open().then((engine) => engine.close(), (error) => error);
-  need(context, opened?.code !== 'MODEL_MISSING', 'the default model (kestrel model pull)');
-  const folder = at(`at-${position}`);
-  mkdirSync(folder);
-  ffmpeg('-f lavfi -i testsrc2=s=320x240:r=25:d=0.48', [`${folder}/${file}`]);
-  writeFileSync(`${folder}/xdg-open`, '#!/bin/sh\necho "$1" > url.part; mv url.part url', { mode: 0o755 });
-  const words = [...KESTREL, 'track', file === 'clip.mp4' ? file : '.'].map((word) => `'${word}'`);
-  const terminal = spawn('script', ['-qec', `${words.join(' ')} > out`, '/dev/null'], {
-    cwd: folder,
-    env: { ...process.env, PATH: `${folder}:${process.env.PATH}` },
-  });
-  onTestFinished(() => void terminal.kill());
-  let said = '';
-  terminal.stdout.on('data', (text) => (said += text));
-  const ended = once(terminal, 'close');
+] as const)(
+  'in a terminal, the command opens the page for %s and tracks from the frame that is picked',
+  async ([, file, position, options, times], context) => {
+    const opened = await Engine.open().then(
+      (engine) => engine.close(),
+      (error) => error,
+    );
+    need(context, opened?.code !== 'MODEL_MISSING', 'the default model (kestrel model pull)');
+    const folder = at(`at-${position}`);
+    mkdirSync(folder);
+    ffmpeg('-f lavfi -i testsrc2=s=320x240:r=25:d=0.48', [`${folder}/${file}`]);
+    writeFileSync(`${folder}/xdg-open`, '#!/bin/sh\necho "$1" > url.part; mv url.part url', {
+      mode: 0o755,
+    });
+    const words = [...KESTREL, 'track', file === 'clip.mp4' ? file : '.'].map(
+      (word) => `'${word}'`,
+    );
+    const terminal = spawn('script', ['-qec', `${words.join(' ')} > out`, '/dev/null'], {
+      cwd: folder,
+      env: { ...process.env, PATH: `${folder}:${process.env.PATH}` },
+    });
+    onTestFinished(() => void terminal.kill());
+    let said = '';
+    terminal.stdout.on('data', (text) => (said += text));
+    const ended = once(terminal, 'close');
 
-  const url = await vi.waitFor(() => readFileSync(`${folder}/url`, 'utf8').trim(), 100_000);
-  await fetch(`${url.replace('/?', '/picture?')}&at=${position}`);
-  const body = JSON.stringify({ still: 1, targets: [PERSON] });
-  await fetch(url.replace('/?', '/start?'), { method: 'POST', body });
-  expect(await ended).toEqual([0, null]);
-  expect(said).toContain(url);
-  expect(said).toContain(`Picked: ${options} --box 40,50,20,40`);
-  const lines = readFileSync(`${folder}/out`, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
-  expect(lines).toMatchObject([{ frame: 10, time: times[0], box: PERSON }, { frame: 11, time: times[1] }]);
-});
+    const url = await vi.waitFor(() => readFileSync(`${folder}/url`, 'utf8').trim(), 100_000);
+    await fetch(`${url.replace('/?', '/picture?')}&at=${position}`);
+    const body = JSON.stringify({ still: 1, targets: [PERSON] });
+    await fetch(url.replace('/?', '/start?'), { method: 'POST', body });
+    expect(await ended).toEqual([0, null]);
+    expect(said).toContain(url);
+    expect(said).toContain(`Picked: ${options} --box 40,50,20,40`);
+    const lines = readFileSync(`${folder}/out`, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(lines).toMatchObject([
+      { frame: 10, time: times[0], box: PERSON },
+      { frame: 11, time: times[1] },
+    ]);
+  },
+);

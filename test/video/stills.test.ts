@@ -16,7 +16,11 @@ test.for([
   ffmpeg(counting(50), options, [at(name)]);
   const stills = await openStills(at(name), {}, signal);
   expect(stills.timeline).toMatchObject({ unit: 'seconds', initial: 0, step: 0.04 });
-  for (const [wanted, number] of [[0, 0], [1.32, 33], [500, 49]]) {
+  for (const [wanted, number] of [
+    [0, 0],
+    [1.32, 33],
+    [500, 49],
+  ]) {
     const { frame, position, from } = await stills.at(wanted);
     expect([numberOf(frame), position]).toEqual([number, expect.closeTo(number / 25, 4)]);
     const [first] = (await readAll(at(name), undefined, from)).frames;
@@ -32,7 +36,9 @@ test('start and end bound the timeline of images, whose numbers stay', async () 
   const { frame, from } = await stills.at(9);
   expect(numberOf(frame)).toBe(7);
   const { frames } = await readAll(at('images'), undefined, from);
-  expect(frames.map(({ index, time }) => [index, time])).toEqual([7, 8, 9].map((n) => [n, undefined]));
+  expect(frames.map(({ index, time }) => [index, time])).toEqual(
+    [7, 8, 9].map((n) => [n, undefined]),
+  );
 });
 
 test('a video with no length has no timeline, and gives its first frame', async () => {

@@ -20,7 +20,12 @@ function optionsFor({ targets, from: { start, firstImage } }: Picked, frameRate?
 }
 
 /** Lets the user choose the first frame and the targets in a browser. */
-export async function pick(source: string, { start, end, frameRate }: RunFlags, engine: Engine, signal: AbortSignal): Promise<Picked> {
+export async function pick(
+  source: string,
+  { start, end, frameRate }: RunFlags,
+  engine: Engine,
+  signal: AbortSignal,
+): Promise<Picked> {
   const picked = await pickInBrowser({
     name: basename(redact(source, source)),
     stills: await openStills(source, { start, end, frameRate }, signal),
@@ -29,7 +34,9 @@ export async function pick(source: string, { start, end, frameRate }: RunFlags, 
     onListening(url) {
       say(`Pick the targets at ${url}`);
       // With no desktop, the address above is the way in.
-      spawn('xdg-open', [url], { stdio: 'ignore', detached: true }).on('error', () => undefined).unref();
+      spawn('xdg-open', [url], { stdio: 'ignore', detached: true })
+        .on('error', () => undefined)
+        .unref();
     },
   });
   say(`Picked: ${optionsFor(picked, frameRate)}`);

@@ -1,6 +1,14 @@
 import { once } from 'node:events';
 import { z } from 'zod';
-import { listen, notFound, readBody, reply, replyWithPage, replyWithPicture, type Site } from '../../patrol/console/http.js';
+import {
+  listen,
+  notFound,
+  readBody,
+  reply,
+  replyWithPage,
+  replyWithPicture,
+  type Site,
+} from '../../patrol/console/http.js';
 import { loadPage } from '../../patrol/console/page.js';
 import { toJpeg } from '../../patrol/picture.js';
 import type { Box, Point } from '../../support/box.js';
@@ -48,7 +56,10 @@ export async function pickInBrowser(options: PickerOptions): Promise<Picked> {
   function stillOf(id: number): Still {
     const still = kept.get(id);
     if (still) return still;
-    throw new KestrelError('REFUSED', 'another page has replaced this picture, so load this one again');
+    throw new KestrelError(
+      'REFUSED',
+      'another page has replaced this picture, so load this one again',
+    );
   }
 
   const serve: Site['serve'] = async (request, response, { pathname, searchParams }) => {
@@ -61,15 +72,26 @@ export async function pickInBrowser(options: PickerOptions): Promise<Picked> {
         const still = await stills.at(validate('at', positionSchema, searchParams.get('at')));
         kept.set(++serial, still).delete(serial - KEPT_STILLS);
         const { frame, position } = still;
-        const label: StillLabel = { still: serial, position, width: frame.width, height: frame.height };
+        const label: StillLabel = {
+          still: serial,
+          position,
+          width: frame.width,
+          height: frame.height,
+        };
         return replyWithPicture(response, await toJpeg(frame, WIDEST), label);
       }
       case 'GET /objects':
-        return reply(response, await engine.detect(stillOf(Number(searchParams.get('still'))).frame));
+        return reply(
+          response,
+          await engine.detect(stillOf(Number(searchParams.get('still'))).frame),
+        );
       case 'POST /start': {
         const body = validate('body', startBody, await readBody(request, MOST_BODY_BYTES));
         const still = stillOf(body.still);
-        picked ??= { ...still, targets: body.targets.map((target) => checkBoxOrPoint(target, still.frame)) };
+        picked ??= {
+          ...still,
+          targets: body.targets.map((target) => checkBoxOrPoint(target, still.frame)),
+        };
         response.on('close', () => outcome.dispatchEvent(new Event('picked')));
         return reply(response, {});
       }

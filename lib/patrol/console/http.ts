@@ -51,7 +51,11 @@ export function reply(response: ServerResponse, body: unknown, status = 200): vo
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 }
 
-export function replyWithPage(response: ServerResponse, { html, policy }: Page, status = 200): void {
+export function replyWithPage(
+  response: ServerResponse,
+  { html, policy }: Page,
+  status = 200,
+): void {
   const headers = { 'content-type': 'text/html; charset=utf-8', 'content-security-policy': policy };
   response.writeHead(status, headers).end(html);
 }
@@ -83,7 +87,8 @@ export async function listen(site: Site, options: ListenOptions = {}): Promise<L
     response.setHeader('cache-control', 'no-store').setHeader('referrer-policy', 'no-referrer');
     response.setHeader('x-content-type-options', 'nosniff');
     const url = new URL(request.url ?? '', 'http://kestrel');
-    const given = request.headers.authorization?.replace(/^Bearer /, '') ?? url.searchParams.get('token');
+    const given =
+      request.headers.authorization?.replace(/^Bearer /, '') ?? url.searchParams.get('token');
     if (timingSafeEqual(digest(given ?? ''), digest(token))) {
       trust(request.socket);
       return site.serve(request, response, url);

@@ -1,6 +1,16 @@
 import type { Patrol } from '../patrol.js';
 import { ACTIONS } from './actions.js';
-import { listen, type Listening, type ListenOptions, notFound, readBody, reply, replyWithPage, replyWithPicture, type Site } from './http.js';
+import {
+  listen,
+  type Listening,
+  type ListenOptions,
+  notFound,
+  readBody,
+  reply,
+  replyWithPage,
+  replyWithPicture,
+  type Site,
+} from './http.js';
 import { LiveView } from './live.js';
 import { loadPage } from './page.js';
 

@@ -14,7 +14,11 @@ export interface H264Settings {
 }
 
 /** A command that reads canvases from its standard input, and writes FLV to descriptor 3. */
-type EncoderCommand = (layout: CanvasLayout, size: Extent, settings: H264Settings) => [Tool, string[]];
+type EncoderCommand = (
+  layout: CanvasLayout,
+  size: Extent,
+  settings: H264Settings,
+) => [Tool, string[]];
 
 const software: EncoderCommand = (layout, size, { frameRate, kilobits }) => [
   'ffmpeg',

@@ -13,7 +13,8 @@ const PATIENCE = 10_000;
 const COMPLAINT = { ffmpeg: /^(?:\[.*?\] )?(.+)/, other: /^(?:ERROR|WARNING): (.+)/ };
 
 function encodedSize({ width, height }: Extent, widest: number): Extent {
-  const even = (side: number) => 2 * Math.max(Math.round((side * Math.min(widest / width, 1)) / 2), 1);
+  const even = (side: number) =>
+    2 * Math.max(Math.round((side * Math.min(widest / width, 1)) / 2), 1);
   return { width: even(width), height: even(height) };
 }
 
@@ -44,7 +45,9 @@ export class LiveEncoder {
       { stdio: ['pipe', 'ignore', 'pipe', 'pipe'], detached: true },
       (line) => (encoder.#complaint ??= complaint.exec(line)?.[1]),
     );
-    encoder.#reading = encoder.#read(size, onPacket).catch((error: Error) => encoder.#kill(error.message));
+    encoder.#reading = encoder
+      .#read(size, onPacket)
+      .catch((error: Error) => encoder.#kill(error.message));
     return encoder;
   }
 

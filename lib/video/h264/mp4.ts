@@ -1,4 +1,10 @@
-import { EncodedPacket, EncodedVideoPacketSource, Mp4OutputFormat, NullTarget, Output } from 'mediabunny';
+import {
+  EncodedPacket,
+  EncodedVideoPacketSource,
+  Mp4OutputFormat,
+  NullTarget,
+  Output,
+} from 'mediabunny';
 import type { H264Packet } from './packet.js';
 
 /**

@@ -18,7 +18,7 @@ export interface H264Packet {
 
 export function nalUnitsOf({ data }: H264Packet): Buffer[] {
   const units: Buffer[] = [];
-  for (let at = 0; at < data.length; ) {
+  for (let at = 0; at < data.length;) {
     const end = at + 4 + data.readUInt32BE(at);
     units.push(data.subarray(at + 4, end));
     at = end;

@@ -17,7 +17,8 @@ function payloadsOf(unit: Buffer): Buffer[][] {
   if (unit.length <= LONGEST) return [[unit]];
   const payloads: Buffer[][] = [];
   for (let at = 1; at < unit.length; at += LONGEST) {
-    const ends = (at === 1 ? FRAGMENT.first : 0) | (at + LONGEST >= unit.length ? FRAGMENT.last : 0);
+    const ends =
+      (at === 1 ? FRAGMENT.first : 0) | (at + LONGEST >= unit.length ? FRAGMENT.last : 0);
     const head = Buffer.of((unit[0] & 0xe0) | FRAGMENT.type, ends | (unit[0] & 0x1f));
     payloads.push([head, unit.subarray(at, at + LONGEST)]);
   }

@@ -34,7 +34,8 @@ function complain(doing: string, error: unknown): void {
 
 function advice(): string {
   if (started) return 'Tracking has started in the terminal. You can close this page.';
-  if (targets.length > 0) return 'Click a target to take it out. Clear them all to choose another frame.';
+  if (targets.length > 0)
+    return 'Click a target to take it out. Clear them all to choose another frame.';
   if (wanted !== undefined || !viewer.picture) return 'Loading…';
   if (!objects) return 'Looking for objects… You can already drag a box around a target.';
   return objects.length > 0
@@ -52,7 +53,9 @@ function render(): void {
 }
 
 function mark(): void {
-  const free = (objects ?? []).filter(({ box }) => !targets.some(({ detected }) => detected === box));
+  const free = (objects ?? []).filter(
+    ({ box }) => !targets.some(({ detected }) => detected === box),
+  );
   viewer.mark([
     ...free.map(({ box }) => ({ box, colour: COLOURS.other, choosable: true })),
     ...targets.map(({ target }, id) => {
@@ -63,14 +66,17 @@ function mark(): void {
 }
 
 /** To a tenth of a pixel, so that the options that the command prints are short and exact. */
-function rounded<T extends Point>(target: T): T {
-  return Object.fromEntries(Object.entries(target).map(([key, value]) => [key, +value.toFixed(1)])) as T;
+function rounded(target: Box | Point): Box | Point {
+  const round = (value: number) => Number(value.toFixed(1));
+  const size = 'width' in target && { width: round(target.width), height: round(target.height) };
+  return { x: round(target.x), y: round(target.y), ...size };
 }
 
 function pick(target: Box | Point, _: unknown, chosen?: Mark): void {
   if (started || wanted !== undefined || !source) return;
   if (chosen?.id !== undefined) targets.splice(chosen.id, 1);
-  else if (targets.length < source.mostTargets) targets.push({ target: rounded(target), detected: chosen?.box });
+  else if (targets.length < source.mostTargets)
+    targets.push({ target: rounded(target), detected: chosen?.box });
   mark();
 }
 
@@ -94,7 +100,7 @@ async function moveTo(position: number): Promise<void> {
   write('trouble', undefined);
   render();
   try {
-    for (let asked; asked !== wanted; ) {
+    for (let asked; asked !== wanted;) {
       asked = wanted;
       const picture = await requestPicture<StillLabel>(`picture?at=${asked}`, TIMEOUT);
       objects = undefined;

@@ -7,12 +7,16 @@ function clockTime(seconds: number, withHours: boolean): string {
 }
 
 /** The slider, its buttons and the arrow keys. Returns a function that shows the position that was reached. */
-export function scrubber({ unit, initial, last, step }: Timeline, onMove: (position: number) => void) {
+export function scrubber(
+  { unit, initial, last, step }: Timeline,
+  onMove: (position: number) => void,
+) {
   const slider = element<HTMLInputElement>('position');
   Object.assign(slider, { max: Math.round(last / step), value: Math.round(initial / step) });
   const describe = (position: number) =>
     unit === 'images' ? `${position}` : clockTime(position, last >= 3600);
-  const showPosition = (position: number) => write('time', { text: `${describe(position)} / ${describe(last)}` });
+  const showPosition = (position: number) =>
+    write('time', { text: `${describe(position)} / ${describe(last)}` });
 
   function move(frames: number): void {
     if (slider.matches(':disabled')) return;

@@ -16,9 +16,7 @@ import { type Picture, Viewer } from './viewer/viewer.js';
 const REDRAW_MS = 100;
 
 const [video, map] = ['video', 'map'].map(element<HTMLCanvasElement>);
-const [follow, resume, stop] = ['follow', 'resume', 'stop'].map(
-  element<HTMLButtonElement>,
-);
+const [follow, resume, stop] = ['follow', 'resume', 'stop'].map(element<HTMLButtonElement>);
 const showEvents = eventList(element('events'));
 const steady = lingering();
 let newestExposure: number | undefined;

@@ -30,7 +30,10 @@ export async function request(path: string, body?: object, timeout = TIMEOUT): P
 }
 
 /** A picture, with the fields of its header. */
-export async function requestPicture<Label>(path: string, timeout?: number): Promise<Label & { image: ImageBitmap }> {
+export async function requestPicture<Label>(
+  path: string,
+  timeout?: number,
+): Promise<Label & { image: ImageBitmap }> {
   const response = await request(path, undefined, timeout);
   const label: Label = JSON.parse(response.headers.get(PICTURE_HEADER) ?? '');
   return { ...label, image: await createImageBitmap(await response.blob()) };

@@ -1,6 +1,11 @@
 import { type Box, clamp } from '../../../../support/box.js';
 
-export const COLOURS = { tracking: '#46ff82', uncertain: '#ffc828', lost: '#ff5050', other: '#6ec6ff' };
+export const COLOURS = {
+  tracking: '#46ff82',
+  uncertain: '#ffc828',
+  lost: '#ff5050',
+  other: '#6ec6ff',
+};
 
 /** A box to draw on a picture. */
 export interface Mark {
