@@ -92,7 +92,7 @@ export const detectOptions = z.strictObject({
   minScore: z.number().min(0.02).max(1).default(SETTINGS.sureObject),
 }) satisfies z.ZodType<DetectOptions>;
 
-const MOST_DETECTIONS = 10_000;
+const [MOST_DETECTIONS, MOST_WATCHED] = [10_000, 2000];
 const detectionSchema = z.object({ box: boxSchema, score: z.number().min(0).max(1) });
 
 export const updateOptions = z.strictObject({
@@ -109,7 +109,7 @@ export const watchOptions = z.strictObject({
 export const watchUpdateOptions = z.strictObject({
   detections: z
     .array(detectionSchema.extend({ kind: z.enum(KINDS).optional() }))
-    .max(MOST_DETECTIONS)
+    .max(MOST_WATCHED)
     .optional(),
 }) satisfies z.ZodType<WatchUpdateOptions>;
 

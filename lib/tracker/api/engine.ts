@@ -110,7 +110,7 @@ export class Engine {
     this.#checkOpen();
     const { kinds } = validate('options', watchOptions, options);
     const network = this.#network;
-    const watch = new Watch(new Observer(network, this.#turn), network.likelihood, kinds);
+    const watch = new Watch(new Observer(network, this.#turn), kinds);
     const watcher: Watcher = new Watcher(network.runtime, watch, () => {
       this.#watchers.delete(watcher);
     });

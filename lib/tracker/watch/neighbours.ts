@@ -1,7 +1,10 @@
 import { centreOf, type Box } from '../../support/box.js';
 
 /** Finds the items whose centres lie in a region, without trying them all. */
-export function indexOf<T>(items: readonly T[], boxOf: (item: T) => Box): (region: Box) => T[] {
+export function spatialIndex<T>(
+  items: readonly T[],
+  boxOf: (item: T) => Box,
+): (region: Box) => T[] {
   const sorted = items
     .map((item) => ({ item, ...centreOf(boxOf(item)) }))
     .sort((a, b) => a.x - b.x);

@@ -3,22 +3,17 @@ import { DENSE_STRIDE, DESCRIBED, type Network } from '../../model/index.js';
 import type { HeldFrame, RuntimeCommand } from '../../runtime/index.js';
 import { centreOf, clipped, type Box } from '../../support/box.js';
 import type { Descriptor, Observation } from '../associate/observation.js';
-import { boxHeadOf, NO_VECTOR, type BoxHead } from '../observe/box-head.js';
+import { boxHeadOf, type BoxHead } from '../observe/box-head.js';
 import { mergeVotes, votesOf, type Detection } from '../observe/detections.js';
 import { Patch } from '../observe/patch.js';
 import { detect } from '../observe/tiles.js';
+import { SETTINGS } from '../settings.js';
 import type { View } from './plan.js';
 import { WATCH } from './settings.js';
+import { observationOf } from './track.js';
 
 /** Pixels of a crop within which a box touches its square's edge. */
 const RIM = 2;
-
-export function observationOf(
-  { box, score, kind }: Detection,
-  { signature, texture }: Descriptor = { signature: NO_VECTOR, texture: NO_VECTOR },
-): Observation {
-  return { box, kind, objectness: score, score: 0, quality: 0, signature, texture };
-}
 
 /** For each square of a view, the map between the frame and the whole crop. */
 function patchesOf({ side, squares }: View, cropSide: number): Patch[] {
@@ -44,18 +39,19 @@ export class Observer {
     this.#head = boxHeadOf(network);
   }
 
+  /** A model without a detector has no textures. */
   get describes(): boolean {
-    return 'signatures' in this.network.tensors;
+    return 'kinds' in this.network.tensors;
   }
 
   /** Places that may hold an object. */
   propose(frame: HeldFrame, region: Box): Promise<Detection[]> {
     const kinds = ['person', 'vehicle', 'other'] as const;
-    return detect(this.network, frame, { kinds: [...kinds], region, minScore: WATCH.startScore });
+    return detect(this.network, frame, { kinds: [...kinds], region, minScore: WATCH.evenScore });
   }
 
-  /** The objects that are whole in a view, for each of its squares. */
-  detect(frame: HeldFrame, view: View): Promise<Observation[][]> {
+  /** The objects that are whole in a view. */
+  detect(frame: HeldFrame, view: View): Promise<Observation[]> {
     const { runtime, run, tensors } = this.network;
     const patches = patchesOf(view, this.cropSide);
     return this.turn(async () => {
@@ -65,7 +61,7 @@ export class Observer {
         { op: 'read', from: tensors.kinds },
         { op: 'read', from: tensors.sides },
       ]);
-      const detections = mergeVotes(votesOf(kinds, sides, DENSE_STRIDE, WATCH.leastScore));
+      const detections = mergeVotes(votesOf(kinds, sides, DENSE_STRIDE, SETTINGS.leastObject));
       const whole = detections.flatMap((own) => {
         const { x, y } = centreOf(own.box);
         const cell = Math.floor(x / view.side) + 2 * Math.floor(y / view.side);
@@ -82,25 +78,21 @@ export class Observer {
             (end < frame[side] - 1e-6 && shown[axis] + shown[side] > end - rim)
           );
         });
-        return cut || shown.width * shown.height === 0 ? [] : [{ own, cell, box }];
+        return cut || shown.width * shown.height === 0 ? [] : [{ own, box: shown }];
       });
       const looks = await this.#describe(whole.map(({ own }) => own.box));
-      const found = view.squares.map((): Observation[] => []);
-      whole.forEach(({ own, cell, box }, i) => {
-        found[cell].push(observationOf({ ...own, box }, looks[i]));
-      });
-      return found;
+      return whole.map(({ own, box }, i) => observationOf({ ...own, box }, looks[i]));
     });
   }
 
-  /** The descriptors of some boxes in each of a view's squares. */
-  describe(frame: HeldFrame, view: View, boxes: Box[][]): Promise<Descriptor[]> {
+  /** The descriptors of a view's boxes. */
+  describe(frame: HeldFrame, view: View): Promise<Descriptor[]> {
     const { runtime, run } = this.network;
     const patches = patchesOf(view, this.cropSide);
     return this.turn(async () => {
       await runtime.submit([...this.#draw(frame, view), run.features]);
       return this.#describe(
-        boxes.flatMap((own, i) => own.map((box) => patches[i].boxInPatch(box))),
+        view.boxes.flatMap((own, i) => own.map((box) => patches[i].boxInPatch(box))),
       );
     });
   }

@@ -1,13 +1,16 @@
 import { centreOf, clamp, clipped, sizeOf, type Box, type Extent } from '../../support/box.js';
-import { sum } from '../../support/numbers.js';
-import { grown, indexOf } from './neighbours.js';
+import { grown, spatialIndex } from './neighbours.js';
 import { WATCH } from './settings.js';
 
-/** A place that is worth a look. From an `urgency` of 1 it is due. */
-export interface Want {
+/** Where an object should be. */
+export interface Place {
   box: Box;
-  /** Pixels by which the object may be off. */
+  /** Pixels by which it may be off. */
   slack: number;
+}
+
+/** A place that is worth a look. From an `urgency` of 1 it is due. */
+export interface Want extends Place {
   urgency: number;
 }
 
@@ -16,6 +19,8 @@ export interface View {
   /** The side of each square in the crop's pixels. */
   side: number;
   squares: Box[];
+  /** For each square, the boxes of the wants that it was chosen for. */
+  boxes: Box[][];
 }
 
 /** Each candidate square is this many times wider than the last. */
@@ -26,9 +31,9 @@ const FILL = 0.85;
 const MOSAIC_COST = 1.1;
 
 /** How well a square, drawn `side` pixels wide, shows a place: from 0, for not at all, to 1. */
-export function clarity(want: Omit<Want, 'urgency'>, square: Box, side: number, frame: Extent) {
-  const size = (sizeOf(want.box) * side) / square.width;
-  const { x, y, width, height } = clipped(grown(want.box, want.slack), frame);
+export function clarity(place: Place, square: Box, side: number, frame: Extent) {
+  const size = (sizeOf(place.box) * side) / square.width;
+  const { x, y, width, height } = clipped(grown(place.box, place.slack), frame);
   const whole =
     x >= square.x - 1e-6 &&
     y >= square.y - 1e-6 &&
@@ -67,12 +72,13 @@ function squaresAround({ box, slack }: Want, side: number, frame: Extent): Box[]
 
 /** At most `most` crops of `side` pixels that show what is due, the most urgent first. */
 export function planViews(wants: Want[], frame: Extent, side: number, most: number): View[] {
-  const within = indexOf(wants, ({ box }) => clipped(box, frame));
+  const within = spatialIndex(wants, ({ box }) => clipped(box, frame));
   const queue = wants.filter(({ urgency }) => urgency >= 1).sort((a, b) => b.urgency - a.urgency);
   const shown = new Set<Want>();
 
+  /** The best crop of some cells, each chosen for the most urgent want that is left. */
   const fill = (from: number, cells: number) => {
-    const view: View = { side: side / Math.sqrt(cells), squares: [] };
+    const view: View = { side: side / Math.sqrt(cells), squares: [], boxes: [] };
     const taken = new Set<Want>();
     const isOpen = (want: Want): boolean => !shown.has(want) && !taken.has(want);
     let worth = 0;
@@ -80,22 +86,24 @@ export function planViews(wants: Want[], frame: Extent, side: number, most: numb
       if (!isOpen(queue[i])) continue;
       let best: { square: Box; gain: number } | undefined;
       for (const square of squaresAround(queue[i], view.side, frame)) {
-        const gain = sum(
-          within(square).map((want) =>
-            isOpen(want) ? want.urgency * clarity(want, square, view.side, frame) : 0,
-          ),
-        );
+        let gain = 0;
+        for (const want of within(square)) {
+          if (isOpen(want)) gain += want.urgency * clarity(want, square, view.side, frame);
+        }
         if (gain > (best?.gain ?? 0)) best = { square, gain };
       }
       if (!best) {
         if (i === from) break;
         continue;
       }
-      for (const want of within(best.square)) {
-        if (clarity(want, best.square, view.side, frame) > 0) taken.add(want);
-      }
-      view.squares.push(best.square);
-      worth += best.gain;
+      const { square, gain } = best;
+      const held = within(square).filter(
+        (want) => isOpen(want) && clarity(want, square, view.side, frame) > 0,
+      );
+      for (const want of held) taken.add(want);
+      view.squares.push(square);
+      view.boxes.push(held.map(({ box }) => box));
+      worth += gain;
     }
     return { view, taken, worth };
   };

@@ -1,15 +1,16 @@
 import type { Kind } from '../../model/index.js';
 import { clipped, type Box, type Extent } from '../../support/box.js';
+import type { Scene } from './scene.js';
 import { WATCH } from './settings.js';
-import type { Scene } from './tracks.js';
+import { isInside } from './track.js';
 
 export interface WatchedObject {
-  /** From 0. An id is never given to a second object. */
+  /** From 0. An object that is missed for a few seconds comes back with the same one. */
   id: number;
   kind: Kind;
   /** Within the frame. */
   box: Box;
-  /** `uncertain` when the last look missed the object, and the box is where it should be. */
+  /** `uncertain` when the object was missed or not lately looked at. The box is where it should be. */
   status: 'tracking' | 'uncertain';
   /** From 0 to 1: its detections' recent score, which fades while it is missed. */
   confidence: number;
@@ -18,12 +19,13 @@ export interface WatchedObject {
 /** The objects in view, by id. `usualKind` is for those whose detections named none. */
 export function objectsOf({ tracks }: Scene, frame: Extent, usualKind: Kind): WatchedObject[] {
   return tracks
-    .flatMap(({ id, kind = usualKind, motion, missed, unseen, score }): WatchedObject[] => {
-      if (id === undefined || (missed && unseen > WATCH.coast)) return [];
+    .flatMap((track): WatchedObject[] => {
+      const { id, kind = usualKind, motion, doubt, proof, score, unseen } = track;
       const box = clipped(motion.box, frame);
-      if (box.width * box.height === 0) return [];
-      const confidence = missed ? score * Math.exp(-unseen / WATCH.coast) : score;
-      return [{ id, kind, box, status: missed ? 'uncertain' : 'tracking', confidence }];
+      const shows = unseen === 0 ? box.width * box.height > 0 : isInside(track, frame);
+      if (id === undefined || !shows || proof <= doubt * WATCH.fullProof) return [];
+      const status = doubt > 0 || unseen > WATCH.trusted ? 'uncertain' : 'tracking';
+      return [{ id, kind, box, status, confidence: score * (1 - doubt) }];
     })
     .sort((a, b) => a.id - b.id);
 }

@@ -1,30 +1,88 @@
-/** The watcher's hand-set numbers. The link likelihood and the filter's noise are the model's. */
+import type { Likelihood } from '../../model/index.js';
+import type { LinkTerms } from '../associate/link.js';
+
+/** The watcher's numbers. Those that weigh evidence were tuned on the fitting crowds. */
 export const WATCH = {
   /** Seconds in which the whole frame is searched for newcomers. */
-  sweepPeriod: 0.8,
-  /** Seconds: the most that one update catches up on, so that fewer calls cost less. */
-  longestStep: 0.1,
+  sweepPeriod: 0.75,
+  /** Seconds: the most of that search that one update makes up for, so that fewer calls cost less. */
+  longestStep: 0.2,
   /** Seconds between looks at an object that stands alone. One that meets another is due at once. */
   lookPeriod: 0.1,
-  /** Objects that pay for one crop in each frame. */
-  objectsPerCrop: 5,
+  /** Pixels of crops that a frame may spend on each object in view. Fewer than ten count as ten. */
+  pixelsPerObject: 6200,
   /** Pixels of a crop: the least size that the detector finds, and the size from which it is best. */
   leastSize: 16,
   goodSize: 32,
-  /** Score from which a detection may continue a track. */
-  leastScore: 0.2,
-  /** Score from which a detection starts a track, and counts for its being real. */
-  startScore: 0.35,
-  /** The sum of scores over `startScore` from which a track gets an id. */
+  /** Score at which a detection counts neither for an object nor against it. */
+  evenScore: 0.4,
+  /** Score that a detection loses by lying wholly inside a surer one. */
+  coverCost: 0.2,
+  /** Seconds after which another look at an object counts in full. */
+  scoreMemory: 0.1,
+  /** Sums of scores over `evenScore`: from which a track gets an id, and the most that it keeps. */
   proof: 0.25,
+  fullProof: 1.5,
+  /** Log-odds that a fully proved track gains in every link. */
+  established: 2,
   /** Deviations beyond which a detection is not compared with a track. */
   gate: 4,
-  /** The cosine that stands in for a descriptor that was not taken. */
-  usualCosine: 0.75,
-  /** Log-odds that are added to the model's for every link. */
-  linkBias: 2,
-  /** Seconds for which a missed object is still reported. */
-  coast: 0.4,
+  /** The cosine that stands in for a descriptor that was not taken: in view, and long missed. */
+  usualCosine: 0.85,
+  staleCosine: 0.6,
+  /** Seconds without a look after which an object is `uncertain`. */
+  trusted: 0.5,
+  /** Seconds for which a missed object is still reported: in the open, and behind another. */
+  coast: 0.2,
+  hiddenCoast: 0.6,
   /** Seconds for which a missed object keeps its id. */
-  memory: 5,
+  memory: 6,
+  /** Seconds for which a new track may turn out to be a missed one. */
+  youth: 1,
+  /** Seconds of clear view over which an object's long-term descriptor is a mean. */
+  looksMemory: 1,
+};
+
+/** People and vehicles move more steadily than the targets that a model's own noise is fitted to. */
+export const NOISE: Likelihood['motion'] = {
+  noise: 0.12,
+  cut: 0.1,
+  overlap: 0.02,
+  jitter: 0.1,
+  agility: 1,
+  sizeGain: 0.8,
+  sizeJump: 1,
+  detectorShare: 1,
+};
+
+/** Log-odds that a detection continues a track. */
+export const LINK: LinkTerms = {
+  bias: -7,
+  distance: -2.5,
+  spread: -0.5,
+  overlap: 4,
+  resize: -1.5,
+  staleness: -3.5,
+  staleResize: 0.5,
+  signature: 5,
+  texture: 5,
+  objectness: 0,
+  otherKind: -3,
+  strength: 0,
+};
+
+/** Log-odds that a new track is a missed one come back, by their long-term descriptors. */
+export const RETURN: LinkTerms = {
+  bias: -11.5,
+  distance: -2.5,
+  spread: -0.5,
+  overlap: 1,
+  resize: -1.2,
+  staleness: 0,
+  staleResize: 0,
+  signature: 8,
+  texture: 9,
+  objectness: 0,
+  otherKind: -10,
+  strength: 0,
 };
