@@ -5,7 +5,6 @@ import {
   ModelProtoSchema,
   TensorProto_DataType as DataType,
   type AttributeProtoSchema,
-  type NodeProtoSchema,
   type ValueInfoProtoSchema,
 } from 'onnx-buf';
 import { Value, type Shape } from './value.js';
@@ -22,6 +21,13 @@ export interface BuiltGraph {
   ranges: Record<string, Range>;
 }
 
+interface Node {
+  opType: string;
+  inputs: (Value | undefined)[];
+  attributes: Record<string, Attribute>;
+  foreign?: { domain: string; type: DataType };
+}
+
 const DATA_TYPES: Record<string, DataType> = {
   Float32Array: DataType.FLOAT,
   Int8Array: DataType.INT8,
@@ -36,7 +42,7 @@ const TURN = 4;
 /** Collects tensor expressions and writes them as an ONNX model of opset 13. */
 export class Graph {
   multiplyAdds = 0;
-  readonly #nodes: { opType: string; input: string[]; output: string[] }[] = [];
+  readonly #nodes = new Map<Value, Node>();
   readonly #stored: { value: Value; make: () => Data }[] = [];
   readonly #inputs: Record<string, Shape> = {};
   readonly #ranges: Record<string, Range> = {};
@@ -73,16 +79,22 @@ export class Graph {
     shape: Shape,
     attributes: Record<string, Attribute> = {},
   ): Value {
-    const name = `${opType}${this.#names++}`;
-    const node = {
-      opType,
-      name,
-      input: inputs.map((input) => input?.name ?? ''),
-      output: [name],
-      attribute: Object.entries(attributes).map(attributeOf),
-    } satisfies MessageInitShape<typeof NodeProtoSchema>;
-    this.#nodes.push(node);
-    return new Value(this, name, shape);
+    const value = new Value(this, `${opType}${this.#names++}`, shape);
+    this.#nodes.set(value, { opType, inputs, attributes });
+    return value;
+  }
+
+  /** An operator that ONNX does not define, so that its result's type must be given. */
+  foreignNode(node: Required<Node>, shape: Shape): Value {
+    const value = this.node(node.opType, [], shape);
+    this.#nodes.set(value, node);
+    return value;
+  }
+
+  /** The node that made a value, if it is of this operator. */
+  nodeOf(value: Value, opType: string): Node | undefined {
+    const node = this.#nodes.get(value);
+    return node?.opType === opType ? node : undefined;
   }
 
   /** Should `value` be asked for as an output, `standIn` is given in its place. */
@@ -97,12 +109,23 @@ export class Graph {
     );
     const rename = (name: string): string => publicNames.get(name) ?? name;
     const needed = new Set(publicNames.keys());
-    for (const { input, output } of this.#nodes.toReversed()) {
-      if (needed.has(output[0])) input.forEach((name) => needed.add(name));
+    for (const [{ name }, { inputs }] of [...this.#nodes].reverse()) {
+      if (needed.has(name)) inputs.forEach((input) => input && needed.add(input.name));
     }
-    const node = this.#nodes
-      .filter(({ output }) => needed.has(output[0]))
-      .map((n) => ({ ...n, input: n.input.map(rename), output: n.output.map(rename) }));
+    const used = [...this.#nodes].filter(([{ name }]) => needed.has(name));
+    const node = used.map(([{ name }, { opType, inputs, attributes, foreign }]) => ({
+      opType,
+      name,
+      domain: foreign?.domain,
+      input: inputs.map((input) => rename(input?.name ?? '')),
+      output: [rename(name)],
+      attribute: Object.entries(attributes).map(attributeOf),
+    }));
+    const valueInfo = used.flatMap(([{ name, shape }, { foreign }]) =>
+      foreign ? describe({ [name]: shape }, foreign.type) : [],
+    );
+
+    const domains = new Set(node.map(({ domain }) => domain).filter(Boolean));
 
     const initializer = [];
     let turnStart = performance.now();
@@ -126,8 +149,18 @@ export class Graph {
     const model = create(ModelProtoSchema, {
       irVersion: 8n,
       producerName: 'kestrel-tracker',
-      opsetImport: [{ domain: '', version: 13n }],
-      graph: { name, node, initializer, input: describe(inputs), output: describe(outputs) },
+      opsetImport: [
+        { domain: '', version: 13n },
+        ...Array.from(domains, (domain) => ({ domain, version: 1n })),
+      ],
+      graph: {
+        name,
+        node,
+        initializer,
+        valueInfo,
+        input: describe(inputs),
+        output: describe(outputs),
+      },
     });
     return { name, onnx: toBinary(ModelProtoSchema, model), inputs, outputs, ranges: this.#ranges };
   }
@@ -141,12 +174,15 @@ function attributeOf([name, value]: [string, Attribute]): MessageInitShape<
   return { name, type: AttributeType.INTS, ints: value.map(BigInt) };
 }
 
-function describe(shapes: Record<string, Shape>): MessageInitShape<typeof ValueInfoProtoSchema>[] {
+function describe(
+  shapes: Record<string, Shape>,
+  elemType = DataType.FLOAT,
+): MessageInitShape<typeof ValueInfoProtoSchema>[] {
   return Object.entries(shapes).map(([name, shape]) => {
     const dim = shape.map((side) => ({
       value: { case: 'dimValue', value: BigInt(side) } as const,
     }));
-    const value = { elemType: DataType.FLOAT, shape: { dim } };
+    const value = { elemType, shape: { dim } };
     return { name, type: { value: { case: 'tensorType', value } } };
   });
 }

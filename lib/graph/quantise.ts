@@ -5,7 +5,7 @@ import type { ConvOptions, Value } from './value.js';
 /** The values that each marked tensor took during calibration. */
 export type Ranges = Record<string, Range>;
 
-interface Grid {
+export interface Grid {
   step: number;
   zero: Int8Array | Uint8Array;
 }
@@ -38,7 +38,7 @@ function roundWeights({ weights, gain }: Kernel, steps: Float32Array): Int8Array
   return rounded;
 }
 
-function once<T>(make: () => T): () => T {
+export function once<T>(make: () => T): () => T {
   let made: T | undefined;
   return () => (made ??= make());
 }
@@ -47,9 +47,17 @@ function convert(op: string, x: Value, scale: Value, zero: Value): Value {
   return x.graph.node(op, [x, scale, zero], x.shape, scale.shape.length > 0 ? { axis: 0 } : {});
 }
 
-function roundTrip(x: Value, scale: Value, zero: Value): Value {
-  return convert('DequantizeLinear', convert('QuantizeLinear', x, scale, zero), scale, zero);
+function onGrid(op: string) {
+  return (x: Value, { step, zero }: Grid): Value =>
+    convert(
+      op,
+      x,
+      x.graph.constant([], [step]),
+      x.graph.stored([], () => zero),
+    );
 }
+
+export const [quantise, dequantise] = ['QuantizeLinear', 'DequantizeLinear'].map(onGrid);
 
 abstract class Quantised extends Arithmetic {
   readonly #grids = new Map<Value, Grid>();
@@ -76,9 +84,12 @@ abstract class Quantised extends Arithmetic {
     return grid;
   }
 
-  protected round(x: Value, grid: Grid): Value {
-    const zero = x.graph.stored([], () => grid.zero);
-    const rounded = roundTrip(x, x.graph.constant([], [grid.step]), zero);
+  protected roundTrip(x: Value, grid: Grid): Value {
+    return dequantise(quantise(x, grid), grid);
+  }
+
+  private round(x: Value, grid: Grid): Value {
+    const rounded = this.roundTrip(x, grid);
     this.#grids.set(rounded, grid);
     return rounded;
   }
@@ -137,8 +148,8 @@ export class SignedInt8 extends Quantised {
    * TensorRT folds each DequantizeLinear into the layers that read it, which it cannot do to one that
    * is an output too. So an output is taken before it is rounded.
    */
-  protected override round(x: Value, grid: Grid): Value {
-    const rounded = super.round(x, grid);
+  protected override roundTrip(x: Value, grid: Grid): Value {
+    const rounded = super.roundTrip(x, grid);
     x.graph.outputAs(rounded, x);
     return rounded;
   }
@@ -146,10 +157,11 @@ export class SignedInt8 extends Quantised {
   override conv(x: Value, kernel: Kernel, options?: ConvOptions): Value {
     const { graph } = x;
     const channels = kernel.bias.length;
-    const weight = roundTrip(
+    const scale = graph.stored([channels], () => weightSteps(kernel, 127));
+    const zero = graph.stored([channels], () => new Int8Array(channels));
+    const weight = ['QuantizeLinear', 'DequantizeLinear'].reduce(
+      (value, op) => convert(op, value, scale, zero),
       graph.stored(kernel.shape, () => foldedWeights(kernel)),
-      graph.stored([channels], () => weightSteps(kernel, 127)),
-      graph.stored([channels], () => new Int8Array(channels)),
     );
     return x.conv(weight, graph.constant([channels], kernel.bias), options);
   }

@@ -98,6 +98,7 @@ export class Value {
     if (countOf(shape) !== count || !shape.every(Number.isInteger)) {
       throw new RangeError(`shape [${this.shape}] cannot become [${sides}]`);
     }
+    if (String(shape) === String(this.shape)) return this;
     const source = this.#unshaped ?? this;
     const result = this.graph.node('Reshape', [source, this.graph.integers(shape)], shape);
     result.#unshaped = source;

@@ -33,7 +33,7 @@ function formFor(
   const precision = asked ?? (gpu ? 'fp16' : ranges ? 'int8' : 'fp32');
   if (precision === 'fp16' && !gpu) throw new RangeError('precision fp16 needs TensorRT');
   if (precision !== 'int8') return { precision };
-  if (ranges) return { precision, ranges, form: gpu ? 'signed' : runtime.int8WeightBits };
+  if (ranges) return { precision, ranges, form: runtime.int8Form };
   const advice = 'run `kestrel model calibrate` on it';
   throw new KestrelError('MODEL_INVALID', `${path} has no INT8 scales: ${advice}`);
 }

@@ -13,13 +13,13 @@ import {
   onnxRuntimeLibrary,
 } from './native.js';
 import { Scope } from './scope.js';
-import type { BackendName } from './types.js';
+import type { BackendName, Int8Form } from './types.js';
 
 export interface Backend {
   scope: Scope;
   /** Absent on the CPU. */
   gpu?: GpuFacts;
-  int8WeightBits: 7 | 8;
+  int8Form: Int8Form;
   notices: string[];
 }
 
@@ -63,12 +63,13 @@ export async function openBackend(choice: BackendName | 'auto', threads: number)
   }
 }
 
-async function start({ Engine, int8WeightBits }: Addon, threads: number): Promise<Backend> {
-  const scope = new Scope(new Engine());
+async function start(addon: Addon, threads: number): Promise<Backend> {
+  const int8Form = addon.prefersOwnConvolution ? 'avx2' : addon.int8WeightBits;
+  const scope = new Scope(new addon.Engine());
   try {
     const gpu = await scope.track((native) => native.open(onnxRuntimeLibrary, threads));
     if (gpu) await scope.track(checkCrop);
-    return { scope, gpu, int8WeightBits: gpu ? 8 : int8WeightBits, notices: [] };
+    return { scope, gpu, int8Form: gpu ? 'signed' : int8Form, notices: [] };
   } catch (error) {
     await scope.close();
     throw error;

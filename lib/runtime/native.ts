@@ -123,6 +123,7 @@ export interface NativeEngine {
 export interface Addon {
   Engine: new () => NativeEngine;
   int8WeightBits: 7 | 8;
+  prefersOwnConvolution: boolean;
 }
 
 const prebuilds = join('prebuilds', `${process.platform}-${process.arch}`);

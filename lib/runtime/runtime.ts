@@ -9,7 +9,14 @@ import { GpuCompiler, type GraphCheck } from './gpu/compiler.js';
 import type { GpuFacts } from './native.js';
 import { portsOf, Program, Tensor } from './program.js';
 import type { Scope } from './scope.js';
-import type { BackendName, Frame, FrameDescription, FrameInput, GraphSource } from './types.js';
+import type {
+  BackendName,
+  Frame,
+  FrameDescription,
+  FrameInput,
+  GraphSource,
+  Int8Form,
+} from './types.js';
 
 export interface RuntimeOptions {
   /** Default `auto`: TensorRT on a Jetson, or wherever `kestrel build` has been run. */
@@ -34,8 +41,7 @@ const optionsSchema = z.strictObject({
 export class Runtime {
   readonly backend: BackendName;
   readonly threads: number;
-  /** The widest INT8 weights that this back end multiplies without saturating. */
-  readonly int8WeightBits: 7 | 8;
+  readonly int8Form: Int8Form;
   /** What a user should know, such as a graph that runs on the CPU. Compiling adds to it. */
   readonly notices: readonly string[];
   /** Absent on the CPU. */
@@ -44,12 +50,12 @@ export class Runtime {
   readonly #compiler: GpuCompiler | undefined;
 
   private constructor(backend: Backend, threads: number, options: RuntimeOptions) {
-    const { scope, gpu, int8WeightBits, notices } = backend;
+    const { scope, gpu, int8Form, notices } = backend;
     const { recheck = false, onProgress } = options;
     const onNotice = (notice: string) => void (notices.includes(notice) || notices.push(notice));
     this.backend = gpu ? 'tensorrt' : 'cpu';
     this.threads = threads;
-    this.int8WeightBits = int8WeightBits;
+    this.int8Form = int8Form;
     this.notices = notices;
     this.gpu = gpu;
     this.#scope = scope;

@@ -232,6 +232,7 @@ class Engine : public Napi::ObjectWrap<Engine> {
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   exports.Set("Engine", Engine::define(env));
   exports.Set("int8WeightBits", int8WeightBits());
+  exports.Set("prefersOwnConvolution", prefersOwnConvolution());
   return exports;
 }
 

@@ -21,4 +21,20 @@ inline int int8WeightBits() {
 #endif
 }
 
+inline bool hasAvx2() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return false;
+#endif
+}
+
+// Whether the engine's convolution is to be used in place of ONNX Runtime's.
+inline bool prefersOwnConvolution() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512bw")) return false;
+#endif
+  return hasAvx2() && int8WeightBits() == 7;
+}
+
 }  // namespace kestrel

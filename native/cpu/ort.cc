@@ -24,6 +24,9 @@ constexpr std::pair<const char*, const char*> kSessionSettings[] = {
     // A session's threads spin between operators and sleep the moment its run ends. The library's
     // global pool cannot do that, and would tie every engine in the process to one thread count.
     {"session.force_spinning_stop", "1"},
+    // Long enough for the gap between two operators. On a busy machine, a thread that spins for
+    // longer keeps the one that it waits for off their core.
+    {"session.intra_op.spin_duration_us", "100"},
     {"session.use_env_allocators", "1"},
     // Weights stay out of the arena, so that those replaced by packed copies are really freed.
     {"session.use_device_allocator_for_initializers", "1"},
@@ -94,9 +97,15 @@ class Ort::Session : public Program {
 Ort::Ort(const std::string& library, int threads)
     : api_(loadApi(library)),
       threads_(threads),
+      convolution_(api_, threads),
       environment_(make(api_.ReleaseEnv, api_.CreateEnv, ort::kLogFatalOnly, "kestrel")),
       memory_(make(api_.ReleaseMemoryInfo, api_.CreateCpuMemoryInfo, ort::kArenaAllocator,
-                   ort::kDefaultMemory)) {
+                   ort::kDefaultMemory)),
+      operators_(
+          make(api_.ReleaseCustomOpDomain, api_.CreateCustomOpDomain, OrtConvolution::kDomain)) {
+  const ort::CustomOp* convolution = &convolution_;
+  check(
+      api_.CustomOpDomain_Add(operators_.get(), reinterpret_cast<const OrtCustomOp*>(convolution)));
   check(api_.DisableTelemetryEvents(environment_.get()));
   shareOneArena();
 }
@@ -106,6 +115,7 @@ std::shared_ptr<Program> Ort::compile(const std::vector<uint8_t>& onnx, std::vec
   const auto options = make(api_.ReleaseSessionOptions, api_.CreateSessionOptions);
   check(api_.SetSessionGraphOptimizationLevel(options.get(), ort::kOptimiseAll));
   check(api_.SetIntraOpNumThreads(options.get(), threaded ? threads_ : 1));
+  check(api_.AddCustomOpDomain(options.get(), operators_.get()));
   for (const auto& [key, value] : kSessionSettings) {
     check(api_.AddSessionConfigEntry(options.get(), key, value));
   }

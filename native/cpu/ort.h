@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/program.h"
+#include "cpu/ort_convolution.h"
 #include "cpu/ort_table.h"
 
 namespace kestrel {
@@ -31,8 +32,10 @@ class Ort : public std::enable_shared_from_this<Ort> {
 
   ort::Api api_;
   int threads_;
+  OrtConvolution convolution_;
   Owned<OrtEnv> environment_;
   Owned<OrtMemoryInfo> memory_;
+  Owned<OrtCustomOpDomain> operators_;
 };
 
 }  // namespace kestrel

@@ -8,7 +8,9 @@
 #include "core/batch.h"
 #include "core/frame_pool.h"
 #include "core/worker.h"
+#include "cpu/convolution.h"
 #include "cpu/cpu_device.h"
+#include "cpu/features.h"
 #include "cpu/staged.h"
 #include "test/crop_cases.h"
 
@@ -56,6 +58,33 @@ TEST(Crop, AnyFiniteMapStaysInsideTheFrame) {
                      {std::abs(pick()), std::abs(pick())}, {3, 0, 0});
     ASSERT_LE(largestDifference(fastCrop(crop), pixelByPixel(crop)), 0.01f) << "case " << i;
   }
+}
+
+// The arithmetic is tested from TypeScript, which packs the weights. This is for the sanitizers.
+TEST(Convolution, KeepsWithinItsOperandsAndItsPart) {
+  if (!hasAvx2()) GTEST_SKIP();
+  std::mt19937 random(1);
+  const auto upTo = [&](int64_t most) { return static_cast<int64_t>(1 + random() % most); };
+  for (int i = 0; i < 200; ++i) {
+    const int64_t size = upTo(5), dilation = upTo(2), reach = dilation * (size - 1);
+    const Convolution convolution({upTo(12) + 1, upTo(12) + 1, i % 3 ? upTo(40) : 32 * upTo(2),
+                                   upTo(40), size, upTo(2), dilation, reach / 2, upTo(255)});
+    const auto lengths = convolution.lengths();
+    std::vector<uint8_t> input(lengths[0]), skip(lengths[3]), whole(lengths[4]), split(lengths[4]);
+    std::vector<int8_t> weights(lengths[1]);
+    const std::vector<float> scales(lengths[2], 1e-3f);
+    std::generate(input.begin(), input.end(), std::ref(random));
+    std::generate(weights.begin(), weights.end(), std::ref(random));
+    Convolution::Operands operands{input.data(), weights.data(), scales.data(),
+                                   i % 2 ? skip.data() : nullptr, whole.data()};
+    convolution.run(operands, 0, 1);
+    operands.output = split.data();
+    const size_t parts = convolution.partsFor(3);
+    for (size_t part = parts; part-- > 0;) convolution.run(operands, part, parts);
+    ASSERT_EQ(whole, split) << "case " << i;
+  }
+  EXPECT_THROW(Convolution({4, 4, 3, 8, 7, 1, 1, 0, 0}), std::invalid_argument);
+  EXPECT_THROW(Convolution({4, 4, 3, 8, 1, 0, 1, 0, 0}), std::invalid_argument);
 }
 
 TEST(Crop, RefusesWhatIsNotFinite) {

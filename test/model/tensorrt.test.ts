@@ -113,7 +113,11 @@ test('every form of the graphs gives the same track on real video', async (conte
   const { frames, truth } = await realClip(context, 'uav123-person11', 25);
   const runtime = await Runtime.open({ backend: 'cpu' });
   const tracks = [];
-  for (const form of [{ precision: 'fp32' }, signed, { ...signed, form: 7 }] as const) {
+  const forms = [...new Set(['signed', 7, runtime.int8Form] as const)].map((form) => ({
+    ...signed,
+    form,
+  }));
+  for (const form of [{ precision: 'fp32' } as const, ...forms]) {
     const target = await startTarget(
       await Network.compile(runtime, model, weights, form),
       frames[0],

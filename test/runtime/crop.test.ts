@@ -69,6 +69,16 @@ describe.each(backends)('on %s', (backend) => {
     frame.release();
   });
 
+  test('a crop on the calling thread is the same, and must fit its array', async () => {
+    const [picture, affine] = [noise('rgb', 40, 30), [5, 0, 0, 0, 3.75, 0] as const];
+    const [frame, to] = [runtime().hold(picture), new Float32Array(3 * 8 * 8)];
+    frame.crop(8, affine, to);
+    expect(largestDifference(to, await crop(runtime(), picture, 8, affine))).toBeLessThan(0.01);
+    expect(() => frame.crop(9, affine, to)).toThrow(RangeError);
+    frame.release();
+    expect(() => frame.crop(8, affine, to)).toThrow(/released/);
+  });
+
   test('every map, shrinking or blurred, samples where it says', async () => {
     const ramps = paint('rgb', 256, 256, (x, y) => [x, y, 255 - x]);
     const slope = fc.double({ min: -6, max: 6, noNaN: true });

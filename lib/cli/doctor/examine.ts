@@ -83,8 +83,10 @@ async function* backendFindings(
   }
 }
 
-function describe({ gpu, threads, int8WeightBits }: Runtime): string {
+function describe({ gpu, threads, int8Form }: Runtime): string {
+  const int8 =
+    int8Form === 'avx2' ? "Kestrel's AVX2 convolution for INT8" : `${int8Form}-bit INT8 weights`;
   return gpu
     ? `${gpu.name} (compute ${gpu.computeCapability}), CUDA ${gpu.cuda}, TensorRT ${gpu.tensorrt}`
-    : `ONNX Runtime on ${threads} threads, with ${int8WeightBits}-bit INT8 weights`;
+    : `ONNX Runtime on ${threads} threads, with ${int8}`;
 }

@@ -13,6 +13,7 @@ export const DENSE_STRIDE = 8;
 /** The box head knows a target by this many parts along each axis of its box. */
 export const BINS = 5;
 const DILATIONS = [1, 2, 4, 1];
+const [LIKENESS_GAIN, GATE_GAIN] = [4, 8];
 /** Pixels for each unit of a predicted distance. */
 const REACH = 32;
 /**
@@ -51,16 +52,20 @@ export function denseVotes(
   const net = new Module(weights.within('box_head'), arithmetic);
   const float = new Module(net.weights, new Arithmetic());
   const likeness = parts
-    .mul(4)
     .matmul(embeddingOf(weights, fine).reshape(channels, -1))
     .reshape(1, -1, height, width);
   const { gain, ...gate } = net.weights.kernel('gate');
   const gates = float.conv(parts.sum(0).reshape(1, channels, 1, 1), {
     ...gate,
     shape: [channels, channels, 1, 1],
-    gain: gain.map(() => 8 / BINS ** 2),
+    gain: gain.map(() => GATE_GAIN / BINS ** 2),
   });
-  const joined = float.unit('join', fine.mul(gates.apply('Sigmoid')).concat(1, likeness)).relu();
+  const join = net.weights.unit('join');
+  const gained = join.weights.map((value, i) =>
+    i % join.shape[1] < channels ? value : LIKENESS_GAIN * value,
+  );
+  const both = fine.mul(gates.apply('Sigmoid')).concat(1, likeness);
+  const joined = float.conv(both, { ...join, weights: gained }).relu();
   const tower = net.tower('tower', DILATIONS, net.activation('join', joined));
   const predicted = net.conv(tower, stretched(net.weights.kernel('predict')));
   const ofDistances = (value: number, other: number): Value =>

@@ -44,10 +44,10 @@ export function denseDescribeGraph(
   const graph = new Graph(count === DESCRIBED ? 'describe' : 'describeFew');
   const input = (name: string): Value => graph.input(name, maps[name], [0, 1]);
   const fine = input('fine');
-  const bins = graph.input('bins', [count, ALL_BINS, fine.shape[2]], [0, 0.1]);
+  const bins = graph.input('bins', [count, 1, ALL_BINS, fine.shape[2]], [0, 0.1]);
   let used = 0;
   const [rows, columns, stripes, middle] = [BINS, BINS, STRIPES, 1].map((length) =>
-    bins.slice(1, used, (used += length)),
+    bins.slice(2, used, (used += length)),
   );
   const all = embeddingOf(weights, fine).concat(
     1,

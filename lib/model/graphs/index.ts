@@ -1,6 +1,7 @@
-import type { GraphSource } from '../../runtime/index.js';
+import type { GraphSource, Int8Form } from '../../runtime/index.js';
 import {
   Arithmetic,
+  Avx2Int8,
   Graph,
   SignedInt8,
   UnsignedInt8,
@@ -22,13 +23,14 @@ export type Precision = GraphSource['precision'];
 
 /** What the `features` graph is built for. The other graphs are FP32, but for the dense box head on a CPU. */
 export type FeatureForm =
-  { precision: 'fp32' | 'fp16' } | { precision: 'int8'; ranges: Ranges; form: 'signed' | 7 | 8 };
+  { precision: 'fp32' | 'fp16' } | { precision: 'int8'; ranges: Ranges; form: Int8Form };
 
 export type GraphName = 'features' | 'score' | 'start' | 'learn' | 'describe' | 'box';
 
 function arithmeticFor(features: FeatureForm): Arithmetic {
   if (features.precision !== 'int8') return new Arithmetic();
   const { ranges, form } = features;
+  if (form === 'avx2') return new Avx2Int8(ranges);
   return form === 'signed' ? new SignedInt8(ranges) : new UnsignedInt8(ranges, form);
 }
 

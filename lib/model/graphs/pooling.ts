@@ -67,16 +67,16 @@ export function binWeights(
   }
 }
 
-/** Pools a map [H, W, C] with the weights of K boxes' `rows`, [K, bins, H], and `columns`, [K, across, W]. */
+/** Pools a map [H, W, C] with the weights of K boxes' `rows`, [K, …, H], and `columns`, [K, …, W]. */
 export function poolBins(
   map: Value,
   rows: Value,
   columns: Value,
 ): Record<'values' | 'flat' | 'byRow' | 'columnWeights', Value> {
   const [height, width, channels] = map.shape;
-  const [count, bins] = rows.shape;
+  const [count] = rows.shape;
   const flat = map.reshape(height, -1);
-  const byRow = rows.matmul(flat).reshape(count, bins, width, channels);
+  const byRow = rows.matmul(flat).reshape(count, -1, width, channels);
   const columnWeights = columns.reshape(count, 1, -1, width);
   return { values: columnWeights.matmul(byRow), flat, byRow, columnWeights };
 }
