@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const CONSOLE = 'lib/patrol/console/page';
-const SCRIPTED = [`${CONSOLE}/console`, 'lib/cli/picker/page/picker'];
+const SCRIPTED = [`${CONSOLE}/console`, `${CONSOLE}/review`, 'lib/cli/picker/page/picker'];
 
 await build({
   absWorkingDir: fileURLToPath(new URL('..', import.meta.url)),

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { messageOf } from '../support/errors.js';
 import { validate } from '../support/validate.js';
 import { alerts } from './alerts/settings.js';
+import { evidence, video } from './evidence/settings.js';
 import { number, place } from './settings.js';
 import { checkZoneNames, unattended, watch } from './watch/settings.js';
 
@@ -78,6 +79,8 @@ const schema = z.strictObject({
   fence: fence.prefault({}),
   console: operatorConsole.prefault({}),
   log: log.prefault({}),
+  video: video.prefault({}),
+  evidence: evidence.prefault({}),
   watch: watch.prefault({}),
   alerts: alerts.prefault({}),
   unattended: unattended.prefault({}),

@@ -18,6 +18,7 @@ export {
   type Sighting,
 } from './control/follow.js';
 export { type Lens, type Place, rotation, type Rotation, type Vector } from './control/geometry.js';
+export { Evidence, type EvidenceOptions } from './evidence/evidence.js';
 export type { Shot } from './frames.js';
 export { EventLog, type LogOptions } from './log.js';
 export type { Check } from './mavlink/rules.js';

@@ -1,10 +1,13 @@
-import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { PlainFrame } from '../runtime/index.js';
+import type { Place } from './control/geometry.js';
+import { BLOCK, bytesIn, commit } from './disk.js';
 import { toJpeg } from './picture.js';
 import type { PatrolEvent } from './state.js';
 
 export const LOG_VERSION = 1;
+export const [EVENTS_FILE, PATH_FILE] = ['events.jsonl', 'path.jsonl'];
 
 export interface LogOptions {
   folder: string;
@@ -16,29 +19,19 @@ export interface LogOptions {
 }
 
 /** Parts are numbered, not dated, so that a wrong clock can neither reorder nor overwrite them. */
-const PART = /^part-(\d{6,})$/;
+export const PART = /^part-(\d{6,})$/;
 /** The log is dropped a part at a time, and a part is this share of it. */
 const PART_SHARE = 1 / 8;
-/** What a file or a folder takes on disk at the least. */
-const BLOCK = 4096;
 /** Records waiting for the disk, beyond which pictures, and then records, are left out. */
 const [MOST_PICTURES, MOST_RECORDS] = [16, 10_000];
+
+/** Places are written this many at a time, and with each event. */
+const PLACES_AT_ONCE = 10;
 
 interface Part {
   number: number;
   path: string;
   bytes: number;
-}
-
-/** Appends to a file, or with no data only flushes a folder, and waits until it is on the disk. */
-async function commit(path: string, data?: string | Buffer): Promise<void> {
-  const file = await open(path, data ? 'a' : 'r');
-  try {
-    if (data) await file.writeFile(data);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
 }
 
 async function partsIn(folder: string): Promise<Part[]> {
@@ -47,9 +40,7 @@ async function partsIn(folder: string): Promise<Part[]> {
     const [, number] = PART.exec(entry.name) ?? [];
     if (!number || !entry.isDirectory()) continue;
     const path = join(folder, entry.name);
-    let bytes = BLOCK;
-    for (const name of await readdir(path)) bytes += (await stat(join(path, name))).size + BLOCK;
-    parts.push({ number: Number(number), path, bytes });
+    parts.push({ number: Number(number), path, bytes: await bytesIn(path) });
   }
   return parts.sort((a, b) => a.number - b.number);
 }
@@ -61,6 +52,7 @@ export class EventLog {
   #part?: Part;
   /** The number of this run's first part. */
   #run?: number;
+  readonly #places: string[] = [];
   #sequence = 0;
   #waiting = 0;
   #failing = false;
@@ -75,21 +67,51 @@ export class EventLog {
     return log;
   }
 
+  /** Numbers this run, from when something has been written. */
+  get run(): number | undefined {
+    return this.#run;
+  }
+
   /** Returns at once. A record that had to be left out shows as a gap in `sequence`. */
   write(event: PatrolEvent, frame?: PlainFrame): void {
     const sequence = this.#sequence++;
+    this.#savePlaces();
     if (this.#waiting >= MOST_RECORDS) return;
     const record = { sequence, ...event, systemTime: new Date().toISOString() };
-    const picture = this.#waiting++ < MOST_PICTURES ? frame : undefined;
-    this.#queue = this.#queue
-      .then(() => this.#append(record, picture))
-      .catch((error: unknown) => this.#fail(error))
-      .finally(() => this.#waiting--);
+    const picture = this.#waiting < MOST_PICTURES ? frame : undefined;
+    this.#enqueue(() => this.#append(record, picture));
+  }
+
+  /** Adds to the drone's path. `time` is in ISO 8601. */
+  writePlace(place: Place & { time: string }): void {
+    const line = `${JSON.stringify({ version: LOG_VERSION, ...place })}\n`;
+    if (this.#places.push(line) >= PLACES_AT_ONCE) this.#savePlaces();
   }
 
   /** Waits until all that was written is on the disk. */
   flush(): Promise<void> {
+    this.#savePlaces();
     return this.#queue;
+  }
+
+  #enqueue(job: () => Promise<void>): void {
+    this.#waiting++;
+    this.#queue = this.#queue
+      .then(job)
+      .catch((error: unknown) => this.#fail(error))
+      .finally(() => this.#waiting--);
+  }
+
+  /** After a failure only an event starts a new part, so that a full disk is not littered with them. */
+  #savePlaces(): void {
+    const lines = this.#places.splice(0).join('');
+    if (!lines || this.#waiting >= MOST_RECORDS) return;
+    this.#enqueue(async () => {
+      if (this.#failing) return;
+      const part = await this.#partWithRoom();
+      await this.#makeRoom(part, lines.length);
+      await commit(join(part.path, PATH_FILE), lines);
+    });
   }
 
   #fail(error: unknown): void {
@@ -102,25 +124,31 @@ export class EventLog {
     const jpeg = frame && (await toJpeg(frame));
     const picture = jpeg && `${record.sequence}.jpg`;
     const frameSize = frame && { width: frame.width, height: frame.height };
-    const budget = this.options.megabytes * 1e6;
-    const roomy = this.#part && this.#part.bytes < budget * PART_SHARE;
-    const part = (roomy && this.#part) || (await this.#startPart());
+    const part = await this.#partWithRoom();
     const head = { version: LOG_VERSION, run: this.#run };
     const line = `${JSON.stringify({ ...head, ...record, picture, frame: frameSize })}\n`;
-    part.bytes += Buffer.byteLength(line) + (jpeg ? jpeg.length + BLOCK : 0);
-    while (
-      this.#parts[0] !== part &&
-      this.#parts.reduce((sum, { bytes }) => sum + bytes, 0) > budget
-    ) {
-      await rm(this.#parts[0].path, { recursive: true, force: true });
-      this.#parts.shift();
-    }
+    await this.#makeRoom(part, Buffer.byteLength(line) + (jpeg ? jpeg.length + BLOCK : 0));
     // The picture first, so that no record names a file that is not there.
     if (picture) await commit(join(part.path, picture), jpeg);
-    await commit(join(part.path, 'events.jsonl'), line);
+    await commit(join(part.path, EVENTS_FILE), line);
     await commit(part.path);
     if (this.#failing) this.options.onRecovered?.();
     this.#failing = false;
+  }
+
+  async #partWithRoom(): Promise<Part> {
+    const roomy = this.#part && this.#part.bytes < this.options.megabytes * 1e6 * PART_SHARE;
+    return (roomy && this.#part) || this.#startPart();
+  }
+
+  /** Counts bytes into a part, and deletes the oldest parts to stay within the budget. */
+  async #makeRoom(part: Part, added: number): Promise<void> {
+    part.bytes += added;
+    const total = () => this.#parts.reduce((sum, { bytes }) => sum + bytes, 0);
+    while (this.#parts[0] !== part && total() > this.options.megabytes * 1e6) {
+      await rm(this.#parts[0].path, { recursive: true, force: true });
+      this.#parts.shift();
+    }
   }
 
   async #startPart(): Promise<Part> {
@@ -132,7 +160,7 @@ export class EventLog {
       // Nothing is returned if another process has taken this number.
       if (!(await mkdir(path, { recursive: true }))) continue;
       await commit(folder);
-      this.#parts.push((this.#part = { number, path, bytes: 2 * BLOCK }));
+      this.#parts.push((this.#part = { number, path, bytes: 3 * BLOCK }));
       this.#run ??= number;
       return this.#part;
     }

@@ -6,12 +6,14 @@ import { kestrelHome } from '../support/files.js';
 import { type Clock, systemClock } from './clock.js';
 import type { Config } from './config.js';
 import { serveConsole } from './console/server.js';
+import { Evidence } from './evidence/evidence.js';
 import { EventLog } from './log.js';
 import { SAVE_SECONDS, Signing } from './mavlink/signing.js';
 import { openTransport, parseAddress } from './mavlink/transport.js';
 import { Patrol, type PatrolEngine } from './patrol.js';
 import { readSecret, writeSecret } from './secret.js';
 import { type PatrolEvent, SELF } from './state.js';
+import { trouble } from './trouble.js';
 
 export interface ServiceOptions {
   engine: PatrolEngine;
@@ -48,23 +50,6 @@ function describe({ uptime, type, by, detail }: PatrolEvent): string {
   return [...parts, by !== SELF && ` (${by})`].filter(Boolean).join('');
 }
 
-/** Says once that something cannot be written, and shows it in the state while that lasts. */
-function writing(what: string, patrol: Patrol, say: ServiceOptions['say']) {
-  let failing = false;
-  return {
-    onError(error: unknown) {
-      const text = `cannot write ${what}: ${messageOf(error)}`;
-      if (!failing) say(`warning: ${text}`);
-      failing = true;
-      patrol.warn(what, text);
-    },
-    onRecovered() {
-      failing = false;
-      patrol.warn(what);
-    },
-  };
-}
-
 /** Keeps the token out of the system's journal. Returns what removes the file. */
 async function fileAddress(url: string, say: ServiceOptions['say']): Promise<() => unknown> {
   const { origin, port } = new URL(url);
@@ -95,12 +80,15 @@ export async function runService(
   try {
     const patrol = new Patrol({ engine, transport, signing, config, allowMotion, clock });
     const [timeFile, logFolder] = ['the signing time', 'the log'].map((what) =>
-      writing(what, patrol, say),
+      trouble(`write ${what}`, patrol, say),
     );
     if (unsaved) timeFile.onError(unsaved);
-    const operatorConsole = await serveConsole(patrol, { host, port, token });
+    const evidence = new Evidence(patrol, { folder, say });
+    const operatorConsole = await serveConsole(patrol, { host, port, token, evidence });
     closers.push(operatorConsole.close);
     const log = await EventLog.open({ folder, megabytes, ...logFolder });
+    evidence.start(log);
+    closers.push(() => evidence.close());
     const video = new AbortController();
     const stopSaving = systemClock.every(
       SAVE_SECONDS,

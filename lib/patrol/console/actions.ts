@@ -9,6 +9,8 @@ const pickBody = plainBody.extend({
   frame: z.int().min(0),
   target: z.union([boxSchema.strict(), pointSchema.strict()]),
 });
+const objectBody = plainBody.extend({ object: z.int().min(0) });
+const switchBody = plainBody.extend({ on: z.boolean() });
 const followBody = plainBody.extend({
   target: z.int().min(1),
   identity: z.int().min(0).optional(),
@@ -28,6 +30,13 @@ export const ACTIONS = new Map<string, (patrol: Patrol, body: unknown, by: strin
     '/pick',
     action(pickBody, (patrol, { target, ...rest }) => ({ target: patrol.pick(target, rest) })),
   ],
+  [
+    '/pick-object',
+    action(objectBody, (patrol, { object, ...rest }) => ({
+      target: patrol.pickObject(object, rest),
+    })),
+  ],
+  ['/unattended', action(switchBody, (patrol, { on, ...rest }) => patrol.setUnattended(on, rest))],
   ['/follow', action(followBody, (patrol, body) => patrol.follow(body))],
   ['/stop', action(plainBody, (patrol, body) => patrol.stop(body))],
   ['/resume', action(plainBody, (patrol, body) => patrol.resume(body))],

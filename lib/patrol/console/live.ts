@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { systemClock } from '../clock.js';
 import type { Patrol } from '../patrol.js';
 import { toJpeg } from '../picture.js';
-import type { PatrolEvent } from '../state.js';
+import type { PatrolEvent, PlacedObject } from '../state.js';
 import type { View } from '../view.js';
-import type { ConsoleState, Path, PictureLabel } from './protocol.js';
+import type { ConsoleState, Path, PictureLabel, ShownObject } from './protocol.js';
 
 /** A view, with the time of its exposure by `systemClock`. */
 interface DatedView extends View {
@@ -20,6 +20,8 @@ interface Encoded {
 
 const MOST_PICTURES_A_SECOND = 15;
 const MOST_EVENTS = 50;
+/** Keeps a picture's header under the 16 KB that clients commonly allow. */
+const MOST_OBJECTS = 100;
 const MOST_STEPS = 600;
 /** Metres between the points of a path. */
 const STEP = 1;
@@ -28,6 +30,23 @@ function extend(path: Path, [north, east]: readonly number[] = []): void {
   const [lastNorth, lastEast] = path.at(-1) ?? [Infinity, Infinity];
   if (!(Math.hypot(north - lastNorth, east - lastEast) >= STEP)) return;
   if (path.push([+north.toFixed(1), +east.toFixed(1)]) > MOST_STEPS) path.shift();
+}
+
+/** Those with an incident come first, and then the surest. */
+function shownOf(objects: readonly PlacedObject[]): ShownObject[] {
+  const rank = ({ incident, confidence }: PlacedObject) => (incident ? 1 : 0) + confidence;
+  const round = (value: number) => Number(value.toFixed(1));
+  return objects
+    .toSorted((a, b) => rank(b) - rank(a))
+    .slice(0, MOST_OBJECTS)
+    .map(({ id, kind, incident, box: { x, y, width, height } }) => {
+      return {
+        id,
+        kind,
+        incident,
+        box: { x: round(x), y: round(y), width: round(width), height: round(height) },
+      };
+    });
 }
 
 /**
@@ -43,12 +62,15 @@ export class LiveView {
   #encoded?: Encoded;
   #encodedAt = 0;
 
-  constructor(private readonly patrol: Patrol) {
+  constructor(
+    private readonly patrol: Patrol,
+    private readonly review: boolean,
+  ) {
     patrol.on('view', this.#onView).on('event', this.#onEvent);
   }
 
   get state(): ConsoleState {
-    return { ...this.patrol.state, paths: this.#paths, events: this.#events };
+    return { ...this.patrol.state, paths: this.#paths, events: this.#events, review: this.review };
   }
 
   /** The newest picture, as soon as it is not the one that the viewer has. */
@@ -63,9 +85,13 @@ export class LiveView {
           ));
     const { serial, shot, target, result, exposed } = view;
     const { width, height } = shot.frame;
+    const objects = shownOf(view.objects);
     const now = systemClock.now();
     const times = { age: now - exposed, waited: now - asked };
-    return { jpeg, label: { serial, frame: shot.id, width, height, target, result, ...times } };
+    return {
+      jpeg,
+      label: { serial, frame: shot.id, width, height, target, result, objects, ...times },
+    };
   }
 
   close(): void {

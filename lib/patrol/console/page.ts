@@ -24,7 +24,8 @@ export async function loadPage(markup: string, style: string, script?: string): 
       `style-src ${sha256(css)}`,
       "connect-src 'self'",
       "form-action 'self'",
-      'img-src data:',
+      "img-src 'self' data:",
+      "media-src 'self'",
       "frame-ancestors 'none'",
     ].join('; '),
   };

@@ -1,4 +1,6 @@
-import type { PatrolEvent, PatrolState, TargetResult } from '../state.js';
+import type { Paths } from '../evidence/paths.js';
+import type { IncidentRecord } from '../evidence/record.js';
+import type { PatrolEvent, PatrolState, PlacedObject, TargetResult } from '../state.js';
 
 export type Path = [north: number, east: number][];
 
@@ -6,7 +8,25 @@ export type Path = [north: number, east: number][];
 export interface ConsoleState extends PatrolState {
   paths: { drone: Path; target: Path };
   events: PatrolEvent[];
+  /** Whether past incidents and flights can be asked for. */
+  review: boolean;
 }
+
+/** A page of `GET /incidents` or `GET /flights`, the newest first. */
+export interface Listing<Item> {
+  total: number;
+  items: Item[];
+  /** The `before` that gives the next page, if there is one. */
+  next?: number;
+}
+
+/** The reply to `GET /incidents/ID`. */
+export interface IncidentDetails extends IncidentRecord {
+  paths?: Paths;
+}
+
+/** With no text of the user's, since it goes in a header. */
+export type ShownObject = Pick<PlacedObject, 'id' | 'kind' | 'box' | 'incident'>;
 
 export const PICTURE_HEADER = 'kestrel-picture';
 
@@ -21,6 +41,8 @@ export interface PictureLabel {
   /** The pick, and its result in this very frame. */
   target?: number;
   result?: TargetResult;
+  /** What the detector's latest pass saw. */
+  objects: readonly ShownObject[];
   /** Seconds from the exposure until this reply. */
   age: number;
   /** Seconds from the request until this reply. */

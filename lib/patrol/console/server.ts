@@ -1,3 +1,4 @@
+import type { Evidence } from '../evidence/evidence.js';
 import type { Patrol } from '../patrol.js';
 import { ACTIONS } from './actions.js';
 import {
@@ -13,8 +14,13 @@ import {
 } from './http.js';
 import { LiveView } from './live.js';
 import { loadPage } from './page.js';
+import { reviewOf } from './review.js';
 
-export type ConsoleOptions = ListenOptions;
+export interface ConsoleOptions extends ListenOptions {
+  /** Adds the review of past incidents and flights. */
+  evidence?: Evidence;
+}
+
 export type OperatorConsole = Listening;
 
 const MOST_BODY_BYTES = 4096;
@@ -26,8 +32,13 @@ export async function serveConsole(
 ): Promise<OperatorConsole> {
   const page = await loadPage('console.html', 'console.css', 'console.js');
   const noTokenPage = await loadPage('no-token.html', 'no-token.css');
+  const review = options.evidence && {
+    page: await loadPage('review.html', 'review.css', 'review.js'),
+    serve: reviewOf(options.evidence),
+  };
 
-  const serve: Site['serve'] = async (request, response, { pathname, searchParams }) => {
+  const serve: Site['serve'] = async (request, response, url) => {
+    const { pathname, searchParams } = url;
     const action = request.method === 'POST' && ACTIONS.get(pathname);
     if (action) {
       const by = `console ${request.socket.remoteAddress}`;
@@ -45,12 +56,14 @@ export async function serveConsole(
         return replyWithPicture(response, jpeg, label);
       }
       default:
-        throw notFound();
+        if (!review || request.method !== 'GET') throw notFound();
+        if (pathname === '/review') return replyWithPage(response, review.page);
+        return review.serve(request, response, url);
     }
   };
 
   const { url, close } = await listen({ name: 'the console', noTokenPage, serve }, options);
-  const live = new LiveView(patrol);
+  const live = new LiveView(patrol, review !== undefined);
   return {
     url,
     close() {

@@ -1,4 +1,4 @@
-import { AUTOPILOT, type Ending, type Phase } from '../../state.js';
+import { AUTOPILOT, type Ending, type Phase, UNATTENDED } from '../../state.js';
 import type { ConsoleState } from '../protocol.js';
 import type { Freshness } from './freshness.js';
 import type { Line } from './line.js';
@@ -46,14 +46,26 @@ export function refusalNotice({ events, uptime }: ConsoleState): Line | undefine
   return { text, tone: 'bad' };
 }
 
+/** Whether the present target was picked by unattended following. */
+const isUnattended = ({ events }: ConsoleState) =>
+  events.findLast(({ type }) => type === 'picked')?.by === UNATTENDED;
+
 /** What is happening, and what the operator can do next. */
 export function nextStep(state: ConsoleState, { stale, usable }: Freshness): string {
   const { phase, target, consent, ended } = state;
+  if (!state.autopilot)
+    return target
+      ? 'Tracking. With no autopilot, nothing is followed.'
+      : 'Tap an object, or draw a box around it, to track it.';
   if (stale.service || (stale.autopilot && state.motionAllowed)) {
     return 'Stop may not reach the drone. If it must stop now, the pilot has to take over.';
   }
   const orResume = phase === 'holding' ? ', or press Resume mission' : '';
+  if (!target && state.unattended?.on && !state.unattended.why)
+    return 'Watching. The drone will follow an intruder by itself. Tap a target to take over.';
   if (!target) return `Tap a target or draw a box around it${orResume}.`;
+  if (state.unattended?.on && isUnattended(state))
+    return 'The drone acts by itself. Stop holds it, and switches unattended following off.';
   if (target.status === 'starting') return 'The tracker is starting…';
 
   const refusal = state.refusal ?? (usable ? undefined : 'the picture is too old');

@@ -1,14 +1,17 @@
 import type { ConsoleState } from '../protocol.js';
 import { consentNotice, nextStep, refusalNotice } from './advice.js';
+import { alertList, alertNotice } from './alerts.js';
 import { now } from './clock.js';
-import { eventList } from './events.js';
+import { listOf } from './create.js';
+import { eventRow } from './events.js';
 import { describeAge, type Freshness, judgeFreshness, lingering } from './freshness.js';
 import { element, setTone, write } from './line.js';
 import { drawMap } from './map.js';
 import { Orders } from './orders.js';
 import { pollPictures, pollState, type ReceivedPicture } from './polling.js';
-import { readings, standingWarnings } from './readings.js';
-import { marksOf } from './result-marks.js';
+import { readings, standingWarnings, unattendedNote } from './readings.js';
+import { withToken } from './requests.js';
+import { marksOf, outlinesOf } from './result-marks.js';
 import { viewerTools } from './viewer/tools.js';
 import { type Picture, Viewer } from './viewer/viewer.js';
 
@@ -16,26 +19,40 @@ import { type Picture, Viewer } from './viewer/viewer.js';
 const REDRAW_MS = 100;
 
 const [video, map] = ['video', 'map'].map(element<HTMLCanvasElement>);
-const [follow, resume, stop] = ['follow', 'resume', 'stop'].map(element<HTMLButtonElement>);
-const showEvents = eventList(element('events'));
+const [follow, resume, stop, unattended] = ['follow', 'resume', 'stop', 'unattended'].map(
+  element<HTMLButtonElement>,
+);
+const showEvents = listOf(element('events'), eventRow);
+const showAlerts = alertList(element('alerts'), (id) => {
+  const object = contact.state?.objects.find(({ incident }) => incident === id)?.id;
+  if (object !== undefined) void orders.send('pick-object', { object });
+});
 const steady = lingering();
 let newestExposure: number | undefined;
 
 const contact = pollState(() => {
   render();
   if (!contact.state) return;
-  drawMap(map, contact.state);
-  showEvents(contact.state.events);
+  drawLiveMap(contact.state);
+  showAlerts(contact.state);
+  showEvents(contact.state.events.toReversed());
 });
 const orders = new Orders(contact, render);
 const viewer = new Viewer<ReceivedPicture & Picture>(video, {
-  pick: (target, { frame }) => void orders.send('pick', { frame, target }),
+  pick: (target, { frame }, chosen) =>
+    void (chosen?.id === undefined
+      ? orders.send('pick', { frame, target })
+      : orders.send('pick-object', { object: chosen.id })),
   change: render,
 });
 const renderTools = viewerTools(viewer);
 pollPictures((picture) => {
   newestExposure = picture.exposed;
-  viewer.show({ ...picture, marks: marksOf(picture) });
+  viewer.show({
+    ...picture,
+    marks: marksOf(picture),
+    outlines: outlinesOf(contact.state?.zones ?? [], picture),
+  });
 });
 setInterval(render, REDRAW_MS);
 
@@ -48,6 +65,17 @@ function render(): void {
   if (contact.state) renderState(contact.state, freshness);
 }
 
+function drawLiveMap({ paths, drone, target, fence, zones }: ConsoleState): void {
+  drawMap(map, {
+    paths: {
+      drone: [...paths.drone, ...(drone ? [drone.position] : [])],
+      target: [...paths.target, ...(target?.ground ? [target.ground.position] : [])],
+    },
+    fence,
+    zones: zones.filter((zone) => 'ground' in zone),
+  });
+}
+
 function renderPicture({ stale, usable }: Freshness): void {
   const { picture, held } = viewer;
   write('age', picture && describeAge(now() - picture.exposed, held, stale.picture));
@@ -58,11 +86,19 @@ function renderPicture({ stale, usable }: Freshness): void {
 function renderState(state: ConsoleState, freshness: Freshness): void {
   const { stale, usable } = freshness;
   for (const [id, line] of readings(state, freshness)) write(id, line);
+  write('alert', stale.service ? undefined : alertNotice(state));
   write('notice', stale.autopilot ? undefined : consentNotice(state));
   write('refused', stale.service ? undefined : refusalNotice(state));
   write('warnings', standingWarnings(state));
   write('advice', { text: nextStep(state, freshness) });
   write('follow', { text: state.consent === undefined ? 'Follow' : 'Renew' });
+  write('standing-note', unattendedNote(state));
+  write('unattended', { text: state.unattended?.on ? 'On' : 'Off' });
+  unattended.ariaChecked = String(state.unattended?.on === true);
+  unattended.disabled = orders.stopping;
+  element('standing').hidden = !state.unattended;
+  element('review').hidden = !state.review;
+  document.body.classList.toggle('fixed-camera', !state.autopilot);
   setTone(map, stale.autopilot ? 'stale' : undefined);
   const seen = viewer.picture?.target === state.target?.id;
   follow.disabled = orders.stopping || !usable || !seen || state.refusal !== undefined;
@@ -79,6 +115,9 @@ follow.onclick = () => {
   const { target, result } = viewer.picture ?? {};
   void orders.send('follow', { target, identity: result?.identity ?? 0 });
 };
+unattended.onclick = () =>
+  void orders.send('unattended', { on: unattended.ariaChecked !== 'true' });
+element<HTMLAnchorElement>('review').href = withToken('review');
 resume.onclick = () => void orders.send('resume');
 // A finger that slips, or a second finger on the screen, makes no click.
 stop.onpointerdown = ({ button }) => void (button === 0 && pressStop());

@@ -33,7 +33,7 @@ export function judgeFreshness(
   const { state, asked, failure } = contact;
   const [stateAge, pictureAge] = [now - asked, now - (exposed ?? -Infinity)];
   const service = failure !== undefined || stateAge > OLDEST.state;
-  const autopilot = service || !state?.vehicle || state.vehicle.silent;
+  const autopilot = service || !state || (state.autopilot && (state.vehicle?.silent ?? true));
   const picture = pictureAge > OLDEST.picture;
 
   const alarms: string[] = [];

@@ -1,4 +1,4 @@
-export type Tone = 'good' | 'doubt' | 'bad' | 'stale';
+export type Tone = 'good' | 'doubt' | 'bad' | 'alert' | 'stale';
 
 /** Words for the operator, and their colour. */
 export interface Line {

@@ -1,31 +1,43 @@
-import type { ConsoleState } from '../protocol.js';
+import type { Fence } from '../../control/fence.js';
 
 type Pixel = [x: number, y: number];
+/** Metres north and east. */
+type Spot = readonly number[];
 
-const COLOURS = { drone: '#5cb3ff', target: '#46e58a', fence: '#ff6b6b', text: '#93a1b0' };
+export interface MapContent {
+  /** Each ends in a dot. */
+  paths: { drone: readonly Spot[]; target: readonly Spot[] };
+  fence?: Fence;
+  zones: { name: string; ground: Fence }[];
+}
 
-/** Draws the paths and the fence from above, north up. */
-export function drawMap(
-  canvas: HTMLCanvasElement,
-  { paths, drone, target, fence }: ConsoleState,
-): void {
+const COLOURS = {
+  drone: '#5cb3ff',
+  target: '#46e58a',
+  fence: '#ff6b6b',
+  zone: '#ff6ee6',
+  text: '#93a1b0',
+};
+/** The least metres from side to side. */
+const NARROWEST = 30;
+
+function extentOf(spots: Spot[], axis: number) {
+  const low = spots.reduce((least, spot) => Math.min(least, spot[axis]), Infinity);
+  const high = spots.reduce((most, spot) => Math.max(most, spot[axis]), -Infinity);
+  return { middle: (low + high) / 2, span: Math.max(high - low, NARROWEST) };
+}
+
+/** Draws paths, zones and the fence from above, north up. The paths fill the map. */
+export function drawMap(canvas: HTMLCanvasElement, { paths, fence, zones }: MapContent): void {
   const { width, height } = canvas;
   const pen = canvas.getContext('2d');
   if (!pen) return;
   pen.clearRect(0, 0, width, height);
-  const trails = {
-    drone: [...paths.drone, ...(drone ? [drone.position] : [])],
-    target: [...paths.target, ...(target?.ground ? [target.ground.position] : [])],
-  };
-  const all = [...trails.drone, ...trails.target];
+  const all = [...paths.drone, ...paths.target];
   if (all.length === 0) return;
-  const [north, east] = [0, 1].map((axis) => {
-    const values = all.map((point) => point[axis]);
-    const [low, high] = [Math.min(...values), Math.max(...values)];
-    return { middle: (low + high) / 2, span: Math.max(high - low, 30) };
-  });
+  const [north, east] = [extentOf(all, 0), extentOf(all, 1)];
   const zoom = 0.75 * Math.min(width / east.span, height / north.span);
-  const place = ([n, e]: readonly number[]): Pixel => [
+  const place = ([n, e]: Spot): Pixel => [
     width / 2 + (e - east.middle) * zoom,
     height / 2 - (n - north.middle) * zoom,
   ];
@@ -35,20 +47,31 @@ export function drawMap(
     for (const point of points) pen.lineTo(...point);
     pen.stroke();
   };
-  const circle = (centre: readonly number[], radius: number) => {
+  const circle = (centre: Spot, radius: number) => {
     pen.beginPath();
     pen.arc(...place(centre), radius, 0, 2 * Math.PI);
   };
+  const outline = (area: Fence, colour: string) => {
+    line('corners' in area ? [...area.corners, area.corners[0]].map(place) : [], colour);
+    if ('radius' in area) circle(area.centre, area.radius * zoom);
+    pen.stroke();
+  };
 
   Object.assign(pen, { lineWidth: 3, lineJoin: 'round', font: '24px system-ui, sans-serif' });
+  for (const { name, ground } of zones) {
+    outline(ground, `${COLOURS.zone}60`);
+    pen.fillStyle = `${COLOURS.zone}18`;
+    pen.fill();
+    const spots = 'corners' in ground ? [...ground.corners] : [ground.centre];
+    const [x, y] = place([extentOf(spots, 0).middle, extentOf(spots, 1).middle]);
+    pen.fillStyle = COLOURS.zone;
+    pen.fillText(name, x - Math.min(pen.measureText(name).width, width / 2) / 2, y, width / 2);
+  }
   pen.setLineDash([10, 10]);
-  const corners = fence && 'corners' in fence ? [...fence.corners, fence.corners[0]] : [];
-  line(corners.map(place), COLOURS.fence);
-  if (fence && 'radius' in fence) circle(fence.centre, fence.radius * zoom);
-  pen.stroke();
+  if (fence) outline(fence, COLOURS.fence);
   pen.setLineDash([]);
   (['drone', 'target'] as const).forEach((name, index) => {
-    const trail = trails[name];
+    const trail = paths[name];
     line(trail.map(place), COLOURS[name]);
     pen.fillText(`● ${name}`, 20 + 130 * index, 36);
     if (trail.length > 0) circle(trail[trail.length - 1], 9);

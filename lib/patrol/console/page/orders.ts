@@ -10,6 +10,14 @@ const RETRY = { failed: 0.25, unanswered: 2 };
 /** Seconds for which an outcome is shown. */
 const SHOWN = 10;
 
+const DOINGS = {
+  pick: 'pick',
+  'pick-object': 'pick',
+  follow: 'follow',
+  resume: 'resume',
+  unattended: 'switch unattended following',
+};
+
 /** Sends the operator's orders, numbered so that the service can tell a late one from a new one. */
 export class Orders {
   readonly #sender = crypto.getRandomValues(new Uint32Array(2)).join('-');
@@ -34,7 +42,7 @@ export class Orders {
   }
 
   /** Sends an order once. One that moves the drone must not act long after it was given. */
-  async send(name: 'pick' | 'follow' | 'resume', body: object = {}): Promise<void> {
+  async send(name: keyof typeof DOINGS, body: object = {}): Promise<void> {
     if (this.#stopping) return;
     const order = this.#begin();
     try {
@@ -42,8 +50,8 @@ export class Orders {
     } catch (error) {
       const text =
         error instanceof Refusal
-          ? `Could not ${name}: ${error.message}.`
-          : `No answer to the order to ${name}. It may or may not have arrived.`;
+          ? `Could not ${DOINGS[name]}: ${error.message}.`
+          : `No answer to the order to ${DOINGS[name]}. It may or may not have arrived.`;
       this.#end(order, { text, tone: 'bad' });
     }
   }
@@ -61,6 +69,8 @@ export class Orders {
   async #tryStop(order: Order): Promise<void> {
     try {
       const { holding, why }: StopOutcome = await (await request('stop', { order })).json();
+      if (this.contact.state?.autopilot === false)
+        return this.#end(order, { text: 'No target is tracked now.' });
       this.#end(
         order,
         holding

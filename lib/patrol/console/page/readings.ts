@@ -19,10 +19,11 @@ function amount(value: number | undefined, digits: number, unit = ''): Line {
   return { text: value === undefined ? '–' : `${value.toFixed(digits)}${unit}` };
 }
 
-function describeVehicle({ vehicle }: ConsoleState): string {
+function describeVehicle({ vehicle, battery }: ConsoleState): string {
   if (!vehicle) return 'No autopilot';
   const { autopilot = 'Vehicle', system, mode, armed } = vehicle;
-  return `System ${system} · ${autopilot} · ${mode} · ${armed ? 'armed' : 'disarmed'}`;
+  const charge = battery === undefined ? '' : ` · battery ${Math.round(battery)}%`;
+  return `System ${system} · ${autopilot} · ${mode} · ${armed ? 'armed' : 'disarmed'}${charge}`;
 }
 
 function greyedIf(stale: boolean, lines: Record<string, Line>): [string, Line][] {
@@ -52,6 +53,13 @@ export function readings(state: ConsoleState, { stale }: Freshness): [string, Li
       height: amount(drone && -drone.position[2], 1, ' m'),
     }),
   ];
+}
+
+export function unattendedNote({ unattended }: ConsoleState): Line | undefined {
+  if (!unattended) return undefined;
+  const { on, why } = unattended;
+  if (on && !why) return { text: 'On', tone: 'good' };
+  return { text: on ? `On, but it cannot begin: ${why}` : `Off: ${why}`, tone: 'doubt' };
 }
 
 /** Troubles that last, such as a log that cannot be written. */

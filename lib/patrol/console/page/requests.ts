@@ -5,6 +5,9 @@ const TIMEOUT = 5;
 
 const token = new URLSearchParams(location.search).get('token');
 
+/** An address for a link, a picture or a video, none of which can send a header. */
+export const withToken = (path: string) => `${path}?token=${encodeURIComponent(token ?? '')}`;
+
 /** The service answered, and said no. Any other failure leaves open whether it acted. */
 export class Refusal extends Error {
   constructor(

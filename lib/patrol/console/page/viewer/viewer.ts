@@ -1,13 +1,14 @@
 import { type Box, centreOf, type Extent, type Point } from '../../../../support/box.js';
 import { boxBetween, distance, distanceToBox } from './geometry.js';
 import { Gestures } from './gestures.js';
-import { drawMark, type Mark } from './marks.js';
+import { drawMark, drawOutline, type Mark, type Outline } from './marks.js';
 import { Viewport } from './viewport.js';
 
 /** Its size and its marks are in the frame's pixels. The image may be smaller. */
 export interface Picture extends Extent {
   image: ImageBitmap;
   marks: Mark[];
+  outlines?: Outline[];
 }
 
 export interface ViewerListener<Shown> {
@@ -141,6 +142,12 @@ export class Viewer<Shown extends Picture> {
     pen.clearRect(0, 0, width, height);
     const { extent } = viewport;
     pen.drawImage(picture.image, extent.x, extent.y, extent.width, extent.height);
+    for (const outline of picture.outlines ?? []) {
+      const corners = outline.corners.map((corner) =>
+        viewport.toScreen(boxBetween(corner, corner)),
+      );
+      drawOutline(pen, { ...outline, corners });
+    }
     for (const mark of picture.marks) {
       drawMark(pen, { ...mark, box: viewport.toScreen(mark.box) }, width);
     }
