@@ -13,7 +13,7 @@ import { openTransport, parseAddress } from './mavlink/transport.js';
 import { Patrol, type PatrolEngine } from './patrol.js';
 import { readSecret, writeSecret } from './secret.js';
 import { type PatrolEvent, SELF } from './state.js';
-import { trouble } from './trouble.js';
+import { troubleWith } from './trouble.js';
 
 export interface ServiceOptions {
   engine: PatrolEngine;
@@ -80,7 +80,7 @@ export async function runService(
   try {
     const patrol = new Patrol({ engine, transport, signing, config, allowMotion, clock });
     const [timeFile, logFolder] = ['the signing time', 'the log'].map((what) =>
-      trouble(`write ${what}`, patrol, say),
+      troubleWith(`write ${what}`, patrol, say),
     );
     if (unsaved) timeFile.onError(unsaved);
     const evidence = new Evidence(patrol, { folder, say });

@@ -7,7 +7,7 @@ export interface Trouble {
 }
 
 /** Says once that something cannot be done, and shows it in the state while that lasts. */
-export function trouble(what: string, patrol: Patrol, say: (line: string) => void): Trouble {
+export function troubleWith(what: string, patrol: Patrol, say: (line: string) => void): Trouble {
   let failing = false;
   return {
     onError(error) {

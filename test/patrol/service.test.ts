@@ -195,10 +195,10 @@ test.each([
 });
 
 test('the manual lists every setting, with its default', () => {
-  const manual = readFileSync(join(packageRoot, 'docs/patrol-config.md'), 'utf8').replace(
-    / +/g,
-    ' ',
-  );
+  const manual = ['patrol-config', 'evidence']
+    .map((page) => readFileSync(join(packageRoot, `docs/${page}.md`), 'utf8'))
+    .join()
+    .replace(/ +/g, ' ');
   for (const [section, settings] of Object.entries(parseConfig())) {
     for (const [name, value] of Object.entries(settings)) {
       expect(manual).toContain(`| \`${section}.${name}\` | \`${JSON.stringify(value)}\` |`);

@@ -3,7 +3,7 @@ import type { H264Packet } from '../../video/h264/packet.js';
 import type { EventLog } from '../log.js';
 import type { Patrol } from '../patrol.js';
 import type { Incident, IncidentChange, PatrolEvent, Stamp } from '../state.js';
-import { type Trouble, trouble } from '../trouble.js';
+import { type Trouble, troubleWith } from '../trouble.js';
 import type { View } from '../view.js';
 import { FlightLog } from './flights.js';
 import { type GroundStream, openGroundStream } from './ground-stream.js';
@@ -42,9 +42,9 @@ export class Evidence {
     const hasRules = watch.rules.length > 0;
     const recordsVideo = evidence.video ?? (hasRules || video.stream !== undefined);
     const { disk, encoder } = (this.#troubles = {
-      disk: trouble('write the evidence', patrol, say),
-      encoder: trouble('encode the video', patrol, say),
-      stream: trouble('send the video', patrol, say),
+      disk: troubleWith('write the evidence', patrol, say),
+      encoder: troubleWith('encode the video', patrol, say),
+      stream: troubleWith('send the video', patrol, say),
     });
     this.flights = new FlightLog(folder);
     this.incidents = new IncidentStore({
