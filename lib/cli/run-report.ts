@@ -1,3 +1,4 @@
+import { sum } from '../support/numbers.js';
 import type { Mark, VideoState } from '../video/index.js';
 import { say, showProgress } from './progress.js';
 
@@ -18,7 +19,7 @@ export class RunReport {
     this.#lastAt = performance.now();
     if (this.frames++ === 0) this.#firstAt = this.#lastAt;
     for (const { status } of objects) this.#counts[status]++;
-    this.#recoveries = objects.reduce((sum, { recoveries = 0 }) => sum + recoveries, 0);
+    this.#recoveries = sum(objects.map(({ recoveries = 0 }) => recoveries));
     // Results on the same terminal would tear the bar, and show the progress themselves.
     if (!process.stdout.isTTY) {
       showProgress({ task: this.task, done: this.frames, total: this.#expected });

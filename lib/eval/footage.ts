@@ -1,6 +1,7 @@
+import type { Extent } from '../support/box.js';
 import { KestrelError } from '../support/errors.js';
 import { type OnState, plainFrames, readVideo, type VideoInfo } from '../video/index.js';
-import type { Footage, FrameSize, Sequence } from './sequence.js';
+import type { Footage, Sequence } from './sequence.js';
 
 /** Undefined when only the annotations are on this machine. */
 export function footageIfAny(sequence: Sequence): Promise<Footage | undefined> {
@@ -14,7 +15,7 @@ export function footageIfAny(sequence: Sequence): Promise<Footage | undefined> {
 export async function describeFootage(
   footage: Footage,
   displayedPixels = false,
-): Promise<FrameSize & Partial<VideoInfo>> {
+): Promise<Extent & Partial<VideoInfo>> {
   const source = Array.isArray(footage) ? footage[0] : footage;
   let info: VideoInfo | undefined;
   const onState: OnState = (state) => {

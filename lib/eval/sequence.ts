@@ -2,8 +2,6 @@ import { type Box, type Extent, overlap, sizeOf } from '../support/box.js';
 import { quantile } from '../support/numbers.js';
 import { hasArea, type Region } from './region.js';
 
-export type FrameSize = Extent;
-
 /** All that the metrics need to know of a sequence. */
 export interface Annotation {
   name: string;
@@ -22,7 +20,7 @@ export interface Annotation {
   /** Frames a second, where the data set says. A video's own timestamps come first. */
   frameRate?: number;
   attributes?: string[];
-  frameSize?: FrameSize;
+  frameSize?: Extent;
   /** The benchmark, for the few rules that depend on it. */
   benchmark?: 'UAV123' | 'DTB70' | 'OTB' | 'LaSOT' | 'GOT-10k' | 'VOT' | 'MOT';
 }

@@ -1,4 +1,5 @@
 import { type Box, overlap } from '../../support/box.js';
+import { mean } from '../../support/numbers.js';
 import type { OnProgress } from '../../support/progress.js';
 import { Random } from '../../support/random.js';
 import { Engine } from '../../tracker/index.js';
@@ -46,7 +47,7 @@ export async function runTrial(flags: EngineFlags, onProgress: OnProgress) {
       overlaps += overlap(box, boxAt(i));
     }
     const { precision, threads } = engine.info;
-    const meanMs = times.reduce((sum, time) => sum + time) / UPDATES;
+    const meanMs = mean(times);
     return {
       precision,
       threads,

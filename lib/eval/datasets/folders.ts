@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
+import type { Extent } from '../../support/box.js';
 import { invalid, namesIn, readJson, readText } from '../files.js';
 import { readRegions } from '../region.js';
 import { checkCount, readRows } from '../rows.js';
-import type { Footage, FrameSize, Sequence } from '../sequence.js';
+import type { Footage, Sequence } from '../sequence.js';
 import { findFootage, VIDEO } from './clip.js';
 import { type Entry, frameRange, imagesIn, type DatasetLayout, readAnnotation } from './layout.js';
 import { foldersLeftOut } from './left-out.js';
@@ -42,7 +43,7 @@ async function readHidden(folder: string, frames: number): Promise<boolean[] | u
   return hidden;
 }
 
-async function readFrameSize(folder: string): Promise<FrameSize | undefined> {
+async function readFrameSize(folder: string): Promise<Extent | undefined> {
   const [meta, table] = [join(folder, 'meta_info.ini'), join(dirname(folder), 'frame_sizes.json')];
   let size: number[] | undefined;
   if (existsSync(meta)) {

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { overlap } from '../../support/box.js';
+import { type Extent, overlap } from '../../support/box.js';
 import { invalid, namesIn, readIniNumber } from '../files.js';
 import { describeFootage } from '../footage.js';
 import { hasArea } from '../region.js';
-import type { FrameSize, Sequence } from '../sequence.js';
+import type { Sequence } from '../sequence.js';
 import { findFootage } from './clip.js';
 import type { FootageOptions, DatasetLayout } from './layout.js';
 import { foldersLeftOut } from './left-out.js';
@@ -55,7 +55,7 @@ async function formatOf(
 
 const isHidden = ({ ignored, visibility = 1 }: MotRow) => ignored || visibility < LEAST_VISIBLE;
 
-function canStart(row: MotRow, neighbours: MotRow[], frameSize: FrameSize): boolean {
+function canStart(row: MotRow, neighbours: MotRow[], frameSize: Extent): boolean {
   const { x, width } = row.box;
   return (
     hasArea(row.box) &&

@@ -1,5 +1,4 @@
-import { type Box, clamp, overlap } from '../../support/box.js';
-import type { FrameSize } from '../sequence.js';
+import { type Box, clamp, type Extent, overlap } from '../../support/box.js';
 import type { Trial } from './run.js';
 import { mean } from '../../support/numbers.js';
 
@@ -15,7 +14,7 @@ export interface PooledOverlap {
 }
 
 /** As the benchmark does it: a box that starts outside the picture is moved in, not cut. */
-function clip(box: Box, size: FrameSize | undefined): Box {
+function clip(box: Box, size: Extent | undefined): Box {
   if (!size) return box;
   const [x, y] = [clamp(box.x, 0, size.width), clamp(box.y, 0, size.height)];
   const width = clamp(box.width, 0, size.width - x);

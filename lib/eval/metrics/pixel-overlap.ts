@@ -1,9 +1,8 @@
-import type { Point } from '../../support/box.js';
+import type { Extent, Point } from '../../support/box.js';
 import { cornersOf, type Region } from '../region.js';
-import type { FrameSize } from '../sequence.js';
 
 /** Stands in for a frame of unknown size. */
-const VAST: FrameSize = { width: 2 ** 15, height: 2 ** 15 };
+const VAST: Extent = { width: 2 ** 15, height: 2 ** 15 };
 
 type Span = readonly [first: number, last: number];
 const EMPTY: Span = [0, -1];
@@ -31,7 +30,7 @@ function spanOf(corners: Point[], y: number, lastColumn: number): Span {
  * Overlap as VOT counts it, in whole pixels, by pysot's rules: a box's far corner is at `x + width`,
  * and pixels count up to `(width - inset, height - inset)` of the frame.
  */
-export function pixelOverlap(a: Region, b: Region, size: FrameSize = VAST, inset = 0): number {
+export function pixelOverlap(a: Region, b: Region, size: Extent = VAST, inset = 0): number {
   const [first, second] = [a, b].map((region) =>
     cornersOf(region).map(({ x, y }) => ({ x: roundAway(x), y: roundAway(y) })),
   );

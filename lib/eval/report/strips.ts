@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Box, centreOf, clamp } from '../../support/box.js';
+import { type Box, centreOf, clamp, type Extent } from '../../support/box.js';
 import { KestrelError } from '../../support/errors.js';
 import type { OnProgress } from '../../support/progress.js';
 import { withTemporaryFolder } from '../../support/files.js';
@@ -10,11 +10,11 @@ import { footageIfAny, describeFootage } from '../footage.js';
 import { sum } from '../../support/numbers.js';
 import type { Step } from '../metrics/run.js';
 import { readRuns, type Score } from '../score.js';
-import { type Footage, type FrameSize, type Sequence, visibleBox } from '../sequence.js';
+import { type Footage, type Sequence, visibleBox } from '../sequence.js';
 import { type Failure, failuresOf } from './failures.js';
 
 const STILLS = 6;
-const STILL: FrameSize = { width: 320, height: 240 };
+const STILL: Extent = { width: 320, height: 240 };
 /** A still's window, as a multiple of the extent of the boxes in it, and at its narrowest. */
 const MARGIN = 1.8;
 const NARROWEST = 200;
@@ -36,7 +36,7 @@ export interface Strip {
   stills: Still[];
 }
 
-function windowAround(boxes: Box[], size: FrameSize): Box {
+function windowAround(boxes: Box[], size: Extent): Box {
   const shown = boxes.length > 0 ? boxes : [{ x: 0, y: 0, ...size }];
   const [x, y] = [Math.min(...shown.map((b) => b.x)), Math.min(...shown.map((b) => b.y))];
   const extent = {
