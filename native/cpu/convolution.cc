@@ -27,6 +27,14 @@ int divideUp(int count, int size) {
   return (count + size - 1) / size;
 }
 
+// Copies whole runs, and so up to a run more than `length`, which is quicker than a call to memcpy.
+inline void copyRuns(uint8_t* to, const uint8_t* from, size_t length) {
+  size_t at = 0;
+  do {
+    std::memcpy(to + at, from + at, kRun);
+  } while ((at += kRun) < length);
+}
+
 // One block of outputs for some pixels. Each tile has six `inputs` for each of `taps`, and each of
 // those points to `runs` runs.
 struct Block {
@@ -158,7 +166,7 @@ Convolution::Convolution(const std::vector<int64_t>& geometry) {
   blocks_ = divideUp(outputs_, kBlock);
   runs_ = divideUp(size_ * size_ * channels_, kRun);
   tiles_ = divideUp(rows_ * columns_, kPixels);
-  outside_.assign(channels_, static_cast<uint8_t>(zero_));
+  outside_.assign(channels_ + kRun, static_cast<uint8_t>(zero_));
 }
 
 std::vector<size_t> Convolution::lengths() const {
@@ -172,8 +180,10 @@ size_t Convolution::partsFor(size_t threads) const {
   return std::min(tiles, threads * ((tiles + round - 1) / round));
 }
 
-inline const uint8_t* Convolution::tapAt(const uint8_t* input, int row, int column, int down,
-                                         int across) const {
+inline __attribute__((always_inline)) const uint8_t* Convolution::tapAt(const uint8_t* input,
+                                                                        int row, int column,
+                                                                        int down,
+                                                                        int across) const {
   const int y = row * stride_ - padding_ + down * dilation_;
   const int x = column * stride_ - padding_ + across * dilation_;
   const bool inside = y >= 0 && y < height_ && x >= 0 && x < width_;
@@ -183,19 +193,22 @@ inline const uint8_t* Convolution::tapAt(const uint8_t* input, int row, int colu
 // It may write up to a run of bytes past the window's end.
 inline void Convolution::copyWindow(const uint8_t* input, int row, int column, uint8_t* to) const {
   const int top = row * stride_ - padding_, left = column * stride_ - padding_;
-  const size_t line = size_ * channels_, pitch = size_t{1} * width_ * channels_;
-  const size_t start = top * pitch + left * channels_, end = start + (size_ - 1) * pitch + line;
-  if (dilation_ == 1 && top >= 0 && left >= 0 && left + size_ <= width_ &&
-      end + kRun <= height_ * pitch) {
-    for (size_t from = start; from < end; from += pitch, to += line) {
-      std::memcpy(to, input + from, kRun);
-      for (size_t at = kRun; at < line; at += kRun) std::memcpy(to + at, input + from + at, kRun);
-    }
+  const size_t channels = channels_, line = size_ * channels, pitch = width_ * channels;
+  const size_t start = top * pitch + left * channels, end = start + (size_ - 1) * pitch + line;
+  const size_t length = height_ * pitch;
+  if (dilation_ == 1 && top >= 0 && left >= 0 && left + size_ <= width_ && end + kRun <= length) {
+    for (size_t from = start; from < end; from += pitch, to += line)
+      copyRuns(to, input + from, line);
     return;
   }
   for (int down = 0; down < size_; ++down) {
-    for (int across = 0; across < size_; ++across, to += channels_) {
-      std::memcpy(to, tapAt(input, row, column, down, across), channels_);
+    for (int across = 0; across < size_; ++across, to += channels) {
+      const uint8_t* from = tapAt(input, row, column, down, across);
+      if (from == outside_.data() || from - input + channels + kRun <= length) {
+        copyRuns(to, from, channels);
+      } else {
+        std::memcpy(to, from, channels);
+      }
     }
   }
 }

@@ -58,18 +58,39 @@ KESTREL_VECTORISED void finishRow(FrameLayout layout, const Sampling& s, float* 
 
 // An upright crop is separable: frame rows are blended into a line, which is then sampled.
 
-KESTREL_VECTORISED void addRows(const uint8_t* __restrict upper, const uint8_t* __restrict lower,
-                                float share, int length, float* __restrict line) {
-  for (int i = 0; i < length; ++i) {
-    line[i] += static_cast<float>(upper[i]) + static_cast<float>(lower[i] - upper[i]) * share;
+// Two rows of the frame, and the share of the lower.
+struct Rows {
+  const uint8_t *upper, *lower;
+  float share;
+
+  KESTREL_SHARED float at(int i) const {
+    return static_cast<float>(upper[i]) + static_cast<float>(lower[i] - upper[i]) * share;
+  }
+};
+
+// The first two taps go together, since reading four rows at once hides more of the memory's delay.
+KESTREL_VECTORISED void sumRows(const Rows* taps, int count, int length, float* __restrict line) {
+  const Rows first = taps[0], second = taps[count > 1];
+  if (count == 1) {
+    for (int i = 0; i < length; ++i) line[i] = first.at(i);
+  } else {
+    for (int i = 0; i < length; ++i) line[i] = first.at(i) + second.at(i);
+  }
+  for (int tap = 2; tap < count; ++tap) {
+    const Rows rows = taps[tap];
+    for (int i = 0; i < length; ++i) line[i] += rows.at(i);
   }
 }
 
 // The same for 16-bit samples, which keep their places in the line.
-void addWideRows(const uint8_t* upper, const uint8_t* lower, const uint8_t* levels, float share,
-                 int length, float* __restrict line) {
-  for (int i = 0; i < length; i += 2) {
-    line[i] += mix(levelOf(upper + i, levels), levelOf(lower + i, levels), share);
+void sumWideRows(const Rows* taps, int count, const uint8_t* levels, int length,
+                 float* __restrict line) {
+  std::fill_n(line, length, 0.0f);
+  for (int tap = 0; tap < count; ++tap) {
+    const auto [upper, lower, share] = taps[tap];
+    for (int i = 0; i < length; i += 2) {
+      line[i] += mix(levelOf(upper + i, levels), levelOf(lower + i, levels), share);
+    }
   }
 }
 
@@ -101,16 +122,15 @@ void sumUpright(Pixels pixels, const FrameLayout& layout, const Group& group, co
   std::vector<float> line(length);
   const uint8_t* origin = pixels.bytes + grid.offset + start;
   for (int row = 0; row < s.side; ++row) {
-    std::fill(line.begin(), line.end(), 0.0f);
+    Rows taps[kMaxBlurTaps];
     for (int tap = 0; tap < s.down.count; ++tap) {
       const Neighbours n = neighbours(s.e * s.down.at(row, tap) + s.f, grid.densityY, grid.height);
-      const uint8_t* upper = origin + n.low * grid.stride;
-      const uint8_t* lower = origin + n.high * grid.stride;
-      if (pixels.levels) {
-        addWideRows(upper, lower, pixels.levels, n.share, length, line.data());
-      } else {
-        addRows(upper, lower, n.share, length, line.data());
-      }
+      taps[tap] = {origin + n.low * grid.stride, origin + n.high * grid.stride, n.share};
+    }
+    if (pixels.levels) {
+      sumWideRows(taps, s.down.count, pixels.levels, length, line.data());
+    } else {
+      sumRows(taps, s.down.count, length, line.data());
     }
     for (const int k : group.members) {
       for (int tap = 0; tap < s.across.count; ++tap) {

@@ -19,7 +19,7 @@ const REACH = 0.25;
 const DAMPING = 0.01;
 
 export function halved(picture: Float32Array): Float32Array {
-  const side = Math.sqrt(picture.length) / 2;
+  const side = Math.sqrt(picture.length) >> 1;
   const half = new Float32Array(side * side);
   for (let y = 0, to = 0; y < side; y++) {
     for (let x = 0, at = 4 * y * side; x < side; x++, at += 2) {
@@ -32,7 +32,7 @@ export function halved(picture: Float32Array): Float32Array {
 
 /** Each pixel less the mean of four around it, with large values compressed. The rim is 0. */
 export function detail(picture: Float32Array): Float32Array {
-  const side = Math.sqrt(picture.length);
+  const side = Math.sqrt(picture.length) | 0;
   const result = new Float32Array(picture.length);
   for (let y = 2; y < side - 2; y++) {
     for (let at = y * side + 2, end = at + side - 4; at < end; at++) {
@@ -46,8 +46,8 @@ export function detail(picture: Float32Array): Float32Array {
 
 /** The whole-pixel shift at which two pictures correlate best, in either polarity. */
 function bestShift(from: Float32Array, to: Float32Array): Point {
-  const side = Math.sqrt(from.length);
-  const reach = Math.round(REACH * side);
+  const side = Math.sqrt(from.length) | 0;
+  const reach = Math.round(REACH * side) | 0;
   let [best, highest] = [{ x: 0, y: 0 }, 0];
   for (let dy = -reach; dy <= reach; dy++) {
     for (let dx = -reach; dx <= reach; dx++) {
@@ -65,19 +65,28 @@ function bestShift(from: Float32Array, to: Float32Array): Point {
   return best;
 }
 
-const MOST_PIXELS = 64 * 64;
-const [places, warped] = [new Int32Array(MOST_PIXELS), new Float32Array(MOST_PIXELS)];
+const MOST_SIDE = 64;
+/** The pixels that `warp` compared, their values in the other picture, and where each row's end. */
+const [places, warped] = [new Int32Array(MOST_SIDE ** 2), new Float32Array(MOST_SIDE ** 2)];
+const rowEnds = new Int32Array(MOST_SIDE);
+const RIM = 3;
 
-/** One Gauss-Newton step of Lucas and Kanade's method, in which what moves by itself weighs little. */
-function improve(from: Float32Array, to: Float32Array, [a, b, c, d, e, f]: Affine): Alignment {
-  const side = Math.sqrt(from.length);
-  const [half, middle] = [side / 2, (side - 1) / 2];
-  let [count, own, other, shared] = [0, 0, 0, 0];
-  for (let row = 3; row < side - 3; row++) {
-    // Every other pixel is enough of the larger picture.
-    for (let column = 3 + (row & 1); column < side - 3; column += side > 32 ? 2 : 1) {
-      const x = a * (column - middle) + b * (row - middle) + c * half + middle;
-      const y = d * (column - middle) + e * (row - middle) + f * half + middle;
+/** Samples `to` at the places to which `from`'s pixels move, and sums their squares and products. */
+function warp(from: Float32Array, to: Float32Array, [a, b, c, d, e, f]: Affine) {
+  const side = Math.sqrt(from.length) | 0;
+  const middle = (side - 1) / 2;
+  // Every other pixel is enough of the larger picture.
+  const stride = side > 32 ? 2 : 1;
+  let count = 0,
+    own = 0,
+    other = 0,
+    shared = 0;
+  for (let row = RIM; row < side - RIM; row++) {
+    const rowX = b * (row - middle) + (c * side) / 2 + (1 - a) * middle;
+    const rowY = e * (row - middle) + (f * side) / 2 + (1 - d) * middle;
+    for (let column = RIM + (row & 1); column < side - RIM; column += stride) {
+      const x = a * column + rowX;
+      const y = d * column + rowY;
       if (!(x >= 2 && y >= 2 && x < side - 3 && y < side - 3)) continue;
       const at = (y | 0) * side + (x | 0);
       const across = x - (x | 0);
@@ -85,54 +94,118 @@ function improve(from: Float32Array, to: Float32Array, [a, b, c, d, e, f]: Affin
       const lower = to[at + side] + across * (to[at + side + 1] - to[at + side]);
       const value = upper + (y - (y | 0)) * (lower - upper);
       const place = row * side + column;
+      const before = from[place];
       places[count] = place;
       warped[count++] = value;
-      own += from[place] * from[place];
+      own += before * before;
       other += value * value;
-      shared += from[place] * value;
+      shared += before * value;
     }
+    rowEnds[row] = count;
   }
+  return { count, own, other, shared };
+}
+
+/** For the gradients' three products, the weighted sums of u², uv, v², u, v and 1. */
+const moments = new Float64Array(18);
+/** For the error along each gradient, those of u, v and 1. */
+const pull = new Float64Array(6);
+
+function addMoments(at: number, plain: number, byU: number, byUU: number, v: number): void {
+  moments[at] += byUU;
+  moments[at + 1] += byU * v;
+  moments[at + 2] += plain * v * v;
+  moments[at + 3] += byU;
+  moments[at + 4] += plain * v;
+  moments[at + 5] += plain;
+}
+
+function addPull(at: number, plain: number, byU: number, v: number): void {
+  pull[at] += byU;
+  pull[at + 1] += plain * v;
+  pull[at + 2] += plain;
+}
+
+/** Fills `moments` and `pull` from the last `warp`, a row at a time, since v is constant in one. */
+function sumNormalEquations(from: Float32Array, gain: number, typical: number): void {
+  const side = Math.sqrt(from.length) | 0;
+  const middle = (side - 1) / 2;
+  const perPixel = 2 / side;
+  moments.fill(0);
+  pull.fill(0);
+  for (let row = RIM, i = 0; row < side - RIM; row++) {
+    let xx = 0,
+      xxU = 0,
+      xxUU = 0,
+      xy = 0,
+      xyU = 0,
+      xyUU = 0,
+      yy = 0,
+      yyU = 0,
+      yyUU = 0;
+    let x = 0,
+      xU = 0,
+      y = 0,
+      yU = 0;
+    for (const end = rowEnds[row]; i < end; i++) {
+      const at = places[i];
+      const error = from[at] - gain * warped[i];
+      const weight = typical / (typical + error * error);
+      const gx = (from[at + 1] - from[at - 1]) / 2;
+      const gy = (from[at + side] - from[at - side]) / 2;
+      const u = (at - row * side - middle) * perPixel;
+      const wx = weight * gx;
+      const wy = weight * gy;
+      xx += wx * gx;
+      xxU += wx * gx * u;
+      xxUU += wx * gx * u * u;
+      xy += wx * gy;
+      xyU += wx * gy * u;
+      xyUU += wx * gy * u * u;
+      yy += wy * gy;
+      yyU += wy * gy * u;
+      yyUU += wy * gy * u * u;
+      x += wx * error;
+      xU += wx * error * u;
+      y += wy * error;
+      yU += wy * error * u;
+    }
+    const v = (row - middle) * perPixel;
+    addMoments(0, xx, xxU, xxUU, v);
+    addMoments(6, xy, xyU, xyUU, v);
+    addMoments(12, yy, yyU, yyUU, v);
+    addPull(0, x, xU, v);
+    addPull(3, y, yU, v);
+  }
+}
+
+const PARAMETERS = [0, 1, 2, 3, 4, 5];
+/** The moment that belongs to each pair of u, v and 1. */
+const PAIRS = [0, 1, 3, 1, 2, 4, 3, 4, 5];
+
+/** One Gauss-Newton step of Lucas and Kanade's method, in which what moves by itself weighs little. */
+function improve(from: Float32Array, to: Float32Array, affine: Affine): Alignment {
+  const side = Math.sqrt(from.length);
+  const { count, own, other, shared } = warp(from, to, affine);
   const match = Math.min(Math.abs(shared) / Math.sqrt(own * other), 1);
-  if (!(match > 0) || count < side * 4) return { affine: [a, b, c, d, e, f], match: 0 };
+  if (!(match > 0) || count < side * 4) return { affine, match: 0 };
 
   const gain = Math.sign(shared) * Math.sqrt(own / other);
-  const typical = (2 * own * (1 - match + 1e-3)) / count;
-  // For the gradients' three products, the weighted sums of u², uv, v², u, v and 1.
-  const [moments, pull] = [new Float64Array(18), new Float64Array(6)];
-  for (let i = 0; i < count; i++) {
-    const at = places[i];
-    const error = from[at] - gain * warped[i];
-    const weight = 1 / (1 + (error * error) / typical);
-    const [gx, gy] = [(from[at + 1] - from[at - 1]) / 2, (from[at + side] - from[at - side]) / 2];
-    const [u, v] = [((at % side) - middle) / half, (((at / side) | 0) - middle) / half];
-    for (let k = 0; k < 3; k++) {
-      const product = weight * (k < 2 ? gx : gy) * (k < 1 ? gx : gy);
-      moments[6 * k] += product * u * u;
-      moments[6 * k + 1] += product * u * v;
-      moments[6 * k + 2] += product * v * v;
-      moments[6 * k + 3] += product * u;
-      moments[6 * k + 4] += product * v;
-      moments[6 * k + 5] += product;
-    }
-    for (let k = 0; k < 2; k++) {
-      const force = weight * error * (k ? gy : gx);
-      pull[3 * k] += force * u;
-      pull[3 * k + 1] += force * v;
-      pull[3 * k + 2] += force;
-    }
-  }
+  sumNormalEquations(from, gain, (2 * own * (1 - match + 1e-3)) / count);
   const damping = (DAMPING * (moments[5] + moments[17])) / 2 + 1e-9;
-  const PAIRS = [0, 1, 3, 1, 2, 4, 3, 4, 5];
-  const matrix = Array.from(pull, (_, i) =>
-    Array.from(pull, (_, j) => {
+  const matrix = PARAMETERS.map((i) =>
+    PARAMETERS.map((j) => {
       const block = Number(i > 2) + Number(j > 2);
       return moments[6 * block + PAIRS[3 * (i % 3) + (j % 3)]] + (i === j ? damping : 0);
     }),
   );
+  const step = solve(
+    matrix,
+    PARAMETERS.map((i) => pull[i]),
+  );
   // Central differences are flatter than the picture, so a full step would overshoot.
-  const step = solve(matrix, [...pull]).map((value) => (0.8 * value) / half);
-  const affine = [a, b, c, d, e, f].map((value, i) => value + step[i]);
-  return { affine: affine as unknown as Affine, match, inverted: shared < 0 };
+  const moved = affine.map((value, i) => value + (0.8 * step[i]) / (side / 2));
+  return { affine: moved as unknown as Affine, match, inverted: shared < 0 };
 }
 
 /** Aligns two pyramids of `detail`, the smaller picture first, beginning from a guessed shift. */

@@ -31,7 +31,9 @@ const [HEAD, DETECTOR] = [
 ];
 
 export function mix(from: Float32Array, to: Float32Array, share: number): Float32Array {
-  return from.map((value, i) => value + share * (to[i] - value));
+  const mixed = new Float32Array(from.length);
+  for (let i = 0; i < from.length; i++) mixed[i] = from[i] + share * (to[i] - from[i]);
+  return mixed;
 }
 
 function offsetOf(pairs: Pair[], { most, lasting }: typeof HEAD): Offset {
