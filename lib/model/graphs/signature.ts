@@ -5,8 +5,13 @@ import type { Weights } from '../weights.js';
 function linear(weights: Weights, name: string, x: Value, more?: Float32Array): Value {
   const { shape, weights: values, bias } = weights.kernel(name);
   const [outputs, inputs] = shape;
-  const transposed = (): Float32Array =>
-    values.map((_, i) => values[(i % outputs) * inputs + Math.floor(i / outputs)]);
+  const transposed = (): Float32Array => {
+    const matrix = new Float32Array(values.length);
+    for (let output = 0, from = 0; output < outputs; output++) {
+      for (let to = output; to < matrix.length; to += outputs) matrix[to] = values[from++];
+    }
+    return matrix;
+  };
   const added = more?.map((value, i) => value + bias[i % outputs]) ?? bias;
   return x
     .matmul(x.graph.stored([inputs, outputs], transposed))
