@@ -1,13 +1,27 @@
-import { Engine, type Box, type EngineOptions, type Frame, type FrameInput } from '../lib/index.js';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Box, Engine, EngineOptions, Frame, FrameInput } from '../lib/index.js';
+import { withTemporaryFolder } from '../lib/support/files.js';
 import { mean, quantile } from '../lib/support/numbers.js';
+import * as built from './built.js';
 import { film, shuttle, type Footage } from './footage.js';
 import { time, type Timing } from './timing.js';
 
-const [TURNS, UPDATES_IN_TURN] = [25, 40];
+/** Updates that are not timed, during which V8 compiles the tracker. */
+const WARM_UP = 200;
+
+export interface Run {
+  /** A 720p scene. */
+  footage: Footage;
+  options: EngineOptions;
+  /** Whether to time only the main cases, and those fewer times. */
+  short: boolean;
+}
 
 function inEngine(engine: Engine, frames: FrameInput[]): Frame[] {
-  return frames.map(({ data, width, height, format }) => {
-    const frame = engine.createFrame({ width, height, format });
+  return frames.map(({ data, width, height, format, matrix, range }) => {
+    const frame = engine.createFrame({ width, height, format, matrix, range });
     frame.data.set(data as Uint8Array);
     return frame;
   });
@@ -20,79 +34,126 @@ interface Case extends Footage {
   targets?: number;
 }
 
-/** Gives a function that times one more turn of a case, and one that sums up all its turns. */
-async function startCase(engine: Engine, { path, frames, box, later = frames, targets = 1 }: Case) {
+/** Updates run back to back, so the learning that each one queues is timed with the next. */
+async function timeUpdates(
+  engine: Engine,
+  updates: number,
+  { path, frames, box, later = frames, targets = 1 }: Case,
+): Promise<Timing> {
   const trackers = await Promise.all(
     Array.from({ length: targets }, (_, seed) => engine.track(frames[0], box, { seed })),
   );
   const next = shuttle(later);
   const times: number[] = [];
-  let [followed, script] = [0, 0];
-  async function turn(): Promise<void> {
-    const before = performance.eventLoopUtilization();
-    for (let i = 0; i < UPDATES_IN_TURN / targets; i++) {
-      const [frame, start] = [next(), performance.now()];
-      const results = await Promise.all(trackers.map((tracker) => tracker.update(frame)));
-      times.push((performance.now() - start) / targets);
-      followed += results.filter(({ status }) => status === 'tracking').length;
+  let followed = 0;
+  const before = performance.eventLoopUtilization();
+  for (let i = 0; i < updates / targets; i++) {
+    const [frame, start] = [next(), performance.now()];
+    const results = await Promise.all(trackers.map((tracker) => tracker.update(frame)));
+    times.push((performance.now() - start) / targets);
+    followed += results.filter(({ status }) => status === 'tracking').length;
+  }
+  const { active } = performance.eventLoopUtilization(before);
+  await Promise.all(trackers.map((tracker) => tracker.close()));
+  const calls = times.length * targets;
+  return {
+    path: `\`update\`, ${path} (${Math.round((100 * followed) / calls)}% tracking)`,
+    mean: mean(times),
+    p99: targets === 1 ? quantile(times, 0.99) : undefined,
+    script: active / calls,
+  };
+}
+
+/** A frame of `kestrel track` on the scene as H.264, beside an update on that video's decoded frames. */
+async function timeCommand(
+  engine: Engine,
+  count: number,
+  { footage, options }: Run,
+): Promise<Timing> {
+  const { frames, box } = footage;
+  return withTemporaryFolder('VIDEO_FAILED', async (folder) => {
+    const [raw, round, video] = ['raw', 'round.mp4', 'video.mp4'].map((name) => join(folder, name));
+    const ffmpeg = (flags: string, from: string, ...rest: string[]) =>
+      execFileSync('ffmpeg', ['-v', 'error', ...flags.split(' '), '-i', from, ...rest]);
+    const [next, length] = [shuttle(frames), 2 * frames.length - 2];
+    await writeFile(
+      raw,
+      Array.from({ length }, (_, i) => (i > 0 ? next() : frames[0]).data as Uint8Array),
+    );
+    const size = `${frames[0].width}x${frames[0].height}`;
+    ffmpeg(
+      `-f rawvideo -pix_fmt rgb24 -s ${size} -r 30`,
+      raw,
+      '-preset',
+      'veryfast',
+      '-pix_fmt',
+      'yuv420p',
+      round,
+    );
+    const rounds = Math.ceil(count / length);
+    ffmpeg(`-stream_loop ${rounds - 1}`, round, '-c', 'copy', video);
+
+    const decoded: Frame[] = [];
+    for await (const frame of built.readVideo(round, { engine })) {
+      if (decoded.length < frames.length) decoded.push(...inEngine(engine, [frame]));
     }
-    script += performance.eventLoopUtilization(before).active;
-  }
-  function timing(): Timing {
-    const calls = times.length * targets;
+    const library = await timeUpdates(engine, rounds * length, { path: '', frames: decoded, box });
+    const flags = Object.entries({ ...options, box: [box.x, box.y, box.width, box.height] })
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => `--${name}=${value}`);
+    const { stderr } = spawnSync(process.execPath, [built.cli, 'track', video, ...flags], {
+      stdio: ['ignore', 'ignore', 'pipe'],
+      encoding: 'utf8',
+    });
+    const rate = Number(/([\d.]+) fps/.exec(stderr)?.[1]);
+    if (!rate) throw new Error(`kestrel track gave no rate: ${stderr}`);
+    const share = Math.round((rate * library.mean) / 10);
     return {
-      path: `\`update\`, ${path} (${Math.round((100 * followed) / calls)}% tracking)`,
-      mean: mean(times),
-      p99: targets === 1 ? quantile(times, 0.99) : undefined,
-      script: script / calls,
+      path: `\`kestrel track\` on H.264, a frame (${share}% of the library's rate)`,
+      mean: 1000 / rate,
     };
-  }
-  return { turn, timing };
+  });
 }
 
-/**
- * Updates run back to back, so the learning that each one queues is timed with the next. The cases
- * take turns, so that a machine whose speed drifts treats them alike.
- */
-async function timeUpdates(engine: Engine, cases: Case[]): Promise<Timing[]> {
-  const started = await Promise.all(cases.map((one) => startCase(engine, one)));
-  for (let round = 0; round < TURNS; round++) for (const { turn } of started) await turn();
-  return started.map(({ timing }) => timing());
-}
-
-/** The calls that users make. */
-export async function timePaths(plain: Footage, options: EngineOptions): Promise<Timing[]> {
-  const open = await time('`Engine.open`', 10, async () => (await Engine.open(options)).close());
-  const engine = await Engine.open(options);
+/** The calls that users make. The first is an update on 720p. */
+export async function* timePaths(run: Run): AsyncGenerator<Timing> {
+  const { footage: plain, options, short } = run;
+  const [updates, repeats] = short ? [300, 3] : [1000, 10];
+  await using engine = await built.Engine.open(options);
   const hd = { ...plain, frames: inEngine(engine, plain.frames) };
-  const plain4k = film(3840, 2160, 8);
-  const uhd = { ...plain4k, frames: inEngine(engine, plain4k.frames) };
-  const wide: Box = { x: 340, y: 160, width: 600, height: 400 };
   const empty = inEngine(engine, film(1280, 720, 10, false).frames);
-  const timings = await timeUpdates(engine, [
-    { ...hd, path: '720p' },
-    { ...hd, path: 'lost and searching', later: empty },
-    { ...uhd, path: '4K' },
+  await timeUpdates(engine, WARM_UP, { ...hd, path: '' });
+  yield timeUpdates(engine, updates, { ...hd, path: '720p' });
+  yield timeUpdates(engine, updates, { ...hd, path: 'lost and searching', later: empty });
+
+  const [first] = hd.frames;
+  yield time('`engine.track`', repeats, async () => (await engine.track(first, hd.box)).close());
+  yield time('`Engine.open` and the first `track`', repeats, async () => {
+    await using another = await built.Engine.open(options);
+    await another.track(plain.frames[0], plain.box);
+  });
+  if (short) return;
+
+  const plain4k = film(3840, 2160, 8);
+  const wide: Box = { x: 340, y: 160, width: 600, height: 400 };
+  for (const one of [
+    { ...plain4k, frames: inEngine(engine, plain4k.frames), path: '4K' },
     { ...hd, path: 'a target 600 px wide', box: wide },
     { ...plain, path: 'a plain 720p object' },
     { ...plain4k, path: 'a plain 4K object' },
     { ...hd, path: 'each of eight targets', targets: 8 },
-  ]);
-  const [first] = hd.frames;
-  const centre = { x: hd.box.x + hd.box.width / 2, y: hd.box.y + hd.box.height / 2 };
-  for (const [path, start] of [
-    ['`engine.track`', hd.box],
-    ['`engine.track` from a point', centre],
-  ] as const) {
-    timings.push(await time(path, 10, async () => (await engine.track(first, start)).close()));
+  ]) {
+    yield timeUpdates(engine, updates, one);
   }
+  yield timeCommand(engine, updates, run);
+
+  const centre = { x: hd.box.x + hd.box.width / 2, y: hd.box.y + hd.box.height / 2 };
+  yield time('`engine.track` from a point', repeats, async () =>
+    (await engine.track(first, centre)).close(),
+  );
   const tracker = await engine.track(first, hd.box);
   const snapshot = await tracker.snapshot();
-  timings.push(
-    await time('`correct`', 30, () => tracker.correct(first, hd.box)),
-    await time('`snapshot`', 30, () => tracker.snapshot()),
-    await time('`restore`', 30, async () => (await engine.restore(snapshot)).close()),
-  );
-  await engine.close();
-  return [...timings, open];
+  yield time('`correct`', 30, () => tracker.correct(first, hd.box));
+  yield time('`snapshot`', 30, () => tracker.snapshot());
+  yield time('`restore`', 30, async () => (await engine.restore(snapshot)).close());
 }

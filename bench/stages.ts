@@ -3,15 +3,16 @@ import { pixelFormats } from '../lib/runtime/types.js';
 import type { EngineOptions } from '../lib/index.js';
 import { Network, readModelFile } from '../lib/model/index.js';
 import { Appearance } from '../lib/tracker/observe/appearance.js';
+import { takeThumbnail } from '../lib/tracker/observe/camera.js';
 import { Patch } from '../lib/tracker/observe/patch.js';
 import type { Footage } from './footage.js';
 import { time, type Timing } from './timing.js';
 
 /** Each step of an update alone, its crossing to the engine's thread included. */
-export async function timeStages(
+export async function* timeStages(
   { frames, box }: Footage,
   options: EngineOptions,
-): Promise<Timing[]> {
+): AsyncGenerator<Timing> {
   const runtime = await Runtime.open({ threads: options.threads });
   const network = await Network.load(runtime, await readModelFile(options.model), options);
   const settings = network.config.tracker;
@@ -23,23 +24,23 @@ export async function timeStages(
     side,
     affine,
   } satisfies RuntimeCommand;
-  const timings = [];
-  for (const [name, command] of Object.entries({ crop, ...network.run })) {
-    timings.push(await time(`stage: ${name}`, 90, () => runtime.submit([command])));
+  const few = network.describeFew && {
+    describeFew: { op: 'run', binding: network.describeFew.binding } as const,
+  };
+  for (const [name, command] of Object.entries({ crop, ...network.run, ...few })) {
+    yield time(`stage: ${name}`, 90, () => runtime.submit([command]));
   }
+  yield time('stage: thumbnail', 90, async () => takeThumbnail(crop.frame));
   // The crop is all that depends on a frame's size and format, and this is its dearest case.
   const wide = Patch.around({ x: 1620, y: 880, width: 600, height: 400 }, settings);
   for (const format of pixelFormats) {
     const frame = runtime.createFrame({ width: 3840, height: 2160, format });
     frame.data.fill(128);
     const command = { ...crop, frame: runtime.hold(frame), affine: wide.affine };
-    timings.push(
-      await time(`stage: crop, 600 px in 4K ${format}`, 90, () => runtime.submit([command])),
-    );
+    yield time(`stage: crop, 600 px in 4K ${format}`, 90, () => runtime.submit([command]));
   }
   const appearance = new Appearance(network);
   const weights = Array<number>(settings.memory.capacity).fill(1 / settings.memory.capacity);
-  timings.push(await time('stage: learn', 90, () => appearance.learn(weights, 1)));
+  yield time('stage: learn', 90, () => appearance.learn(weights, 1));
   await runtime.close();
-  return timings;
 }

@@ -23,22 +23,33 @@ export async function time(
   return { path, mean: result.latency.mean };
 }
 
-/** What a script that times the reference DiMP-50's convolutions prints, if it can be run. */
-export function timeBaseline(script: string, threads: number): number | undefined {
+/** The milliseconds that a Python script prints for another tracker, if the script and a Python are there. */
+export function timeBaseline(
+  script: string,
+  threads: number,
+  ...inputs: string[]
+): number | undefined {
   const python = process.env.KESTREL_PYTHON || '.venv/bin/python';
-  if (!existsSync(script) || !existsSync(python)) return undefined;
-  return Number(execFileSync(python, [script, String(threads)], { encoding: 'utf8' }));
+  if (![script, python, ...inputs].every((path) => existsSync(path))) return undefined;
+  return Number(execFileSync(python, [script, ...inputs, String(threads)], { encoding: 'utf8' }));
+}
+
+/** Prints a table's head, and gives a function that prints a row, with its ratios to B and to P. */
+export function startTable(baseline?: number, peer?: number): (timing: Timing) => void {
+  const cell = (ms: number | undefined): string => {
+    if (ms === undefined) return '';
+    const ratios = [
+      baseline &&
+        (ms < baseline ? `B/${(baseline / ms).toFixed(1)}` : `${(ms / baseline).toFixed(1)} B`),
+      peer && `${(ms / peer).toFixed(2)} P`,
+    ].filter(Boolean);
+    return ms.toFixed(2) + (ratios.length > 0 ? ` (${ratios.join(', ')})` : '');
+  };
+  console.log('| Path | Mean, ms | 99th percentile, ms | JavaScript, ms |\n|---|---|---|---|');
+  return ({ path, mean, p99, script }) =>
+    console.log(`| ${path} | ${cell(mean)} | ${cell(p99)} | ${script?.toFixed(2) ?? ''} |`);
 }
 
 export function printTimings(timings: Timing[], baseline: number | undefined): void {
-  const cell = (ms: number | undefined): string => {
-    if (ms === undefined) return '';
-    if (baseline === undefined) return ms.toFixed(2);
-    const share =
-      ms < baseline ? `B/${(baseline / ms).toFixed(1)}` : `${(ms / baseline).toFixed(1)} B`;
-    return `${ms.toFixed(2)} (${share})`;
-  };
-  console.log('| Path | Mean, ms | 99th percentile, ms | JavaScript, ms |\n|---|---|---|---|');
-  for (const { path, mean, p99, script } of timings)
-    console.log(`| ${path} | ${cell(mean)} | ${cell(p99)} | ${script?.toFixed(2) ?? ''} |`);
+  timings.forEach(startTable(baseline));
 }
