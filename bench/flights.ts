@@ -1,4 +1,4 @@
-// Flies seeded simulated flights through the real tracker. docs/patrol.md gives the method.
+// Flies seeded simulated flights through the real tracker. docs/patrol-trials.md gives the method.
 //
 //   npx tsx bench/flights.ts --flights 20 --seed 1 --threads 2
 import { Command } from 'commander';

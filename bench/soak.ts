@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { Engine } from '../lib/index.js';
 import { film, shuttle } from './footage.js';
+import { judgeMemory } from './memory.js';
 
 const { values } = parseArgs({
   options: {
@@ -11,8 +12,6 @@ const { values } = parseArgs({
     targets: { type: 'string', default: '1000' },
   },
 });
-/** Megabytes that the second half of a run may add to the most that its first half used. */
-const SLACK = 20;
 const resident = (): number => Math.round(process.memoryUsage.rss() / 1e6);
 
 async function soak(
@@ -23,13 +22,9 @@ async function soak(
   const readings = [];
   for (let tenth = 0, index = 0; tenth < 10; tenth++) {
     for (; index < (count * (tenth + 1)) / 10; index++) await job(index);
-    readings.push(resident());
+    readings.push(process.memoryUsage.rss());
   }
-  const flat = Math.max(...readings.slice(5)) <= Math.max(...readings.slice(0, 5)) + SLACK;
-  console.log(
-    `${count} ${name}, MB after each tenth: ${readings.join(' ')}${flat ? '' : ' GROWS'}`,
-  );
-  if (!flat) process.exitCode = 1;
+  judgeMemory(`${count} ${name}`, readings);
 }
 
 const { frames, box } = film(320, 240, 20);

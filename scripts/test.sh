@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/setup.sh
 source scripts/setup.sh
 apt_install xz-utils gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good \
-  python3-gi gir1.2-gst-rtsp-server-1.0
+  python3-gi gir1.2-gst-rtsp-server-1.0 mosquitto mosquitto-clients
 # Ubuntu has Chromium only as a snap.
 if grep -qx ID=debian /etc/os-release; then apt_install chromium; fi
 

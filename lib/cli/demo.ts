@@ -11,7 +11,9 @@ export function register(program: Command): void {
   const mount = new Option('--mount <kind>', "the camera's; gimbal unless given");
   const command = program
     .command('demo')
-    .description('run the patrol service against a simulated drone, and serve its console')
+    .description(
+      'watch a simulated drone find an intruder, alert, follow and return, in the console',
+    )
     .option('--manual', 'leave picking and following to you')
     .option('--night', 'a grey, dim and noisy picture')
     .option('--thermal', "a thermal camera's raw 16-bit picture")

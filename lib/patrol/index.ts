@@ -1,3 +1,5 @@
+export type { Alert } from './alerts/alert.js';
+export { type AlertOptions, deliverAlerts } from './alerts/deliver.js';
 export { checkAutopilot, checkCamera, checkPatrol } from './checks.js';
 export type { Clock } from './clock.js';
 export {
@@ -30,6 +32,7 @@ export { type OrderOptions, Patrol, type PatrolEngine, type PatrolOptions } from
 export { mavlinkUrl, runService, type ServiceOptions } from './service.js';
 export { type DemoOptions, runDemo } from './sim/demo.js';
 export { type FlightReport, fly } from './sim/flight.js';
+export { flyPatrol, type PatrolReport } from './sim/patrol-trial.js';
 export type { SimulationOptions } from './sim/simulation.js';
 export { watchVideo } from './source.js';
 export type {

@@ -129,6 +129,7 @@ export class Patrol extends EventEmitter<Events> {
         isFollowing: () => director.hasConsent,
         stampOf: (time) => this.#reporter.stampOf(time),
         onPass: (pass) => this.#unattended?.see(pass),
+        viewOf: (shot) => this.#reporter.viewOf(shot),
         onIncident: (...change) => this.#tell(...change),
         warn: (...warning) => this.warn(...warning),
         fail,
@@ -323,7 +324,9 @@ export class Patrol extends EventEmitter<Events> {
     this.#tracking.track({ id, shot, target, cameraShift: cameraShiftBy(telemetry, this.config) });
     this.#target = new PickedTarget(id, telemetry, this.#clock, this.config);
     this.#director.handle({ type: 'pick', by });
-    this.#report('picked', by, `frame ${shot.id}`);
+    this.#surveillance.notePick(id, shot, target);
+    const incident = this.#surveillance.targetsIncident;
+    this.#reporter.report('picked', by, `frame ${shot.id}`, { incident });
     return id;
   }
 
@@ -409,12 +412,10 @@ export class Patrol extends EventEmitter<Events> {
     }
   }
 
-  #tell(change: IncidentChange, incident: Incident, shot?: Shot): void {
+  #tell(change: IncidentChange, incident: Incident, view?: View): void {
     if (change === 'opened' && this.config.alerts.groundStation)
       this.#texts.send(statusTextOf(incident));
-    this.#safely(() =>
-      this.emit('incident', change, incident, shot && this.#reporter.viewOf(shot)),
-    );
+    this.#safely(() => this.emit('incident', change, incident, view));
     if (change === 'seen') return;
     const detail = change === 'opened' ? headlineOf(incident) : incident.why;
     this.#reporter.report(`incident-${change}`, SELF, detail, { incident: incident.id });

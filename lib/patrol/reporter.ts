@@ -54,6 +54,7 @@ export class Reporter {
     const { vehicle, frames, director, surveillance, unattended } = this.parts;
     const { heartbeat, telemetry, others, silent, system = 1 } = vehicle;
     const { width, height } = frames.latest?.frame ?? {};
+    const target = this.#target;
     return {
       ...director.state,
       uptime: this.uptime,
@@ -76,7 +77,7 @@ export class Reporter {
       objects: surveillance.latest?.objects ?? [],
       incidents: surveillance.incidents,
       unattended: unattended?.state,
-      target: this.#target,
+      target: target && { ...target, incident: surveillance.targetsIncident },
     };
   }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { FrameInput } from '../runtime/index.js';
 import { messageOf } from '../support/errors.js';
 import { kestrelHome } from '../support/files.js';
+import { deliverAlerts } from './alerts/deliver.js';
 import { type Clock, systemClock } from './clock.js';
 import type { Config } from './config.js';
 import { serveConsole } from './console/server.js';
@@ -14,6 +15,7 @@ import { Patrol, type PatrolEngine } from './patrol.js';
 import { readSecret, writeSecret } from './secret.js';
 import { type PatrolEvent, SELF } from './state.js';
 import { troubleWith } from './trouble.js';
+import { keepUnattendedSwitch } from './unattended-switch.js';
 
 export interface ServiceOptions {
   engine: PatrolEngine;
@@ -64,7 +66,7 @@ async function fileAddress(url: string, say: ServiceOptions['say']): Promise<() 
   }
 }
 
-/** Runs a patrol with all that its configuration asks for: link, signing, console and log. */
+/** Runs a patrol with all that its configuration asks for: link, console, log and alerts. */
 export async function runService(
   { engine, config, allowMotion, clock, addressFile, say }: ServiceOptions,
   framesFor: (patrol: Patrol, signal: AbortSignal) => AsyncIterable<FrameInput>,
@@ -103,6 +105,11 @@ export async function runService(
       log.write(event, view?.shot.frame);
       say(describe(event));
     });
+    if (patrol.state.unattended) {
+      const trouble = troubleWith("write unattended following's switch", patrol, say);
+      closers.push(keepUnattendedSwitch(patrol, folder, trouble));
+    }
+    closers.push((await deliverAlerts(patrol, { folder: join(folder, 'alerts'), say })).close);
     const { url } = operatorConsole;
     if (addressFile) closers.push(await fileAddress(url, say));
     // A lasting token stays off the screen too.

@@ -158,6 +158,8 @@ export interface PatrolState {
     alternatives: readonly Alternative[];
     confidence?: number;
     box?: Box;
+    /** The id of its open incident. */
+    incident?: string;
     /** Where it was last seen. */
     ground?: Whereabouts;
   };
@@ -200,7 +202,7 @@ export interface PatrolEvent {
   utc: string | null;
   drone?: Place & { height: number };
   target?: { id: number; box?: Box } & Partial<Place>;
-  /** The id of the incident that was opened or closed. */
+  /** The id of the incident that was opened or closed, or whose object was picked. */
   incident?: string;
 }
 

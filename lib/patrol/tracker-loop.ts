@@ -101,7 +101,7 @@ export class TrackerLoop {
       active.shot,
       shot,
     );
-    const detections = this.#takeDetections(shot, active.tracker.result.box, cameraShift);
+    const detections = this.#takeDetections(active.shot, shot, cameraShift);
     active.shot = shot;
     active.caughtUp ||= shot === this.frames.latest;
     const began = this.clock.now();
@@ -113,13 +113,13 @@ export class TrackerLoop {
   }
 
   /** Boxes from an earlier frame are moved as far as the target has moved in the picture since. */
-  #takeDetections(shot: Shot, latest: Box, cameraShift: Point = { x: 0, y: 0 }) {
+  #takeDetections(previous: Shot, shot: Shot, cameraShift: Point = { x: 0, y: 0 }) {
     const offered = this.#offered;
     if (!offered || offered.shot.id > shot.id) return undefined;
     this.#offered = undefined;
     if (offered.shot === shot) return offered.detections;
-    const then = this.#boxes.get(offered.shot);
-    if (!then || shot.arrived - offered.shot.arrived > DETECTIONS_LIFE) return undefined;
+    const [then, latest] = [offered.shot, previous].map((each) => this.#boxes.get(each));
+    if (!then || !latest || shot.arrived - offered.shot.arrived > DETECTIONS_LIFE) return undefined;
     const travel = travelBetween(then, shifted(latest, cameraShift));
     return offered.detections.map(({ box, score }) => ({ box: shifted(box, travel), score }));
   }

@@ -93,11 +93,11 @@ test('the operator chooses the true target among alternatives, and that is count
   });
 });
 
-test('kestrel demo follows its target over loopback', { timeout: 400_000 }, async (context) => {
+test('kestrel demo alerts on its intruder and follows', { timeout: 400_000 }, async (context) => {
   needModel(context);
-  const { code, stderr } = await kestrel(['demo', '--seconds', '4', '--port', '0']);
+  const { code, stderr } = await kestrel(['demo', '--seconds', '12', '--port', '0']);
   expect(stderr).toMatch(
-    /Console: http:\/\/127\.0\.0\.1:[^]*acquired[^]*mode: Guided[^]*following[^]*ended/,
+    /Console: http:\/\/127\.0\.0\.1:[^]*person in Yard[^]*acquired[^]*mode: Guided[^]*following[^]*ended/,
   );
   expect(code).toBe(0);
 });

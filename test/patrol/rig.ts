@@ -11,6 +11,7 @@ import { Link } from '../../lib/patrol/mavlink/link.js';
 import { openUdp } from '../../lib/patrol/mavlink/transport.js';
 import { SimulatedAutopilot } from '../../lib/patrol/sim/autopilot.js';
 import { Copter } from '../../lib/patrol/sim/copter.js';
+import { SimulatedClock } from '../../lib/patrol/sim/clock.js';
 import { PICTURE, Simulation } from '../../lib/patrol/sim/simulation.js';
 import { wire } from '../../lib/patrol/sim/wire.js';
 
@@ -60,12 +61,14 @@ export function scriptedEngine(boxOf = (given) => given) {
         ...script.more,
       });
       script.picks.push(pick);
+      script.detections = [];
       await script.during?.();
       script.open++;
       return {
         result: result(),
-        async update(next) {
+        async update(next, { detections }) {
           pick.updates.push(numberOf(next));
+          if (detections) script.detections.push({ frame: numberOf(next), detections });
           await script.during?.();
           return result();
         },
@@ -178,6 +181,7 @@ export async function rig({
   const inject = (bytes) => near.newReader()(bytes);
   return {
     sim,
+    moment: () => moment,
     autopilot,
     mode,
     inject,
@@ -194,6 +198,40 @@ export async function rig({
     follow,
     listen,
   };
+}
+
+/** What a watcher says of a person. */
+export const person = (id, box, more = {}) => ({
+  id,
+  kind: 'person',
+  box: { width: 10, height: 20, ...box },
+  status: 'tracking',
+  confidence: 0.9,
+  ...more,
+});
+
+/** The service on a camera with no autopilot: ten frames of 200×100 in each simulated second. */
+export function fixedCamera(config, options = {}) {
+  const clock = new SimulatedClock();
+  const { engine, script } = scriptedEngine();
+  const patrol = new Patrol({ engine, config, clock, ...options });
+  const [events, opened, closed] = [[], [], []];
+  patrol.on('event', (event) => events.push(event));
+  patrol.on('incident', (change, incident) => ({ opened, closed })[change]?.push(incident));
+  const [stop, video] = [new AbortController(), frameQueue()];
+  const done = patrol.run(video.frames, { signal: stop.signal }).catch((error) => error);
+  onTestFinished(() => stop.abort());
+  let count = 0;
+  /** Shows these objects for some seconds. */
+  async function show(seconds, ...objects) {
+    script.objects = objects;
+    for (let left = Math.round(seconds * 10); left > 0; left--) {
+      await clock.advance(0.1);
+      video.give(numbered(++count, { width: 200, height: 100 }));
+      await new Promise(setImmediate);
+    }
+  }
+  return { patrol, script, clock, events, opened, closed, video, done, show };
 }
 
 /** The service on the real clock, with a new frame every 50 ms until the test ends. */

@@ -5,12 +5,20 @@ import type { Colour } from './scene/canvas.js';
 import type { Outfit } from './scene/walker.js';
 
 export interface Person {
+  /** Only on a site, where people are told apart. */
+  id?: number;
   outfit: Outfit;
   position: Vector;
   /** Radians from north. */
   heading: number;
   /** Metres so far. */
   walked: number;
+}
+
+/** Who is about at a time. `drone` is where the drone is. */
+export interface People {
+  target(time: number, drone: Vector): Person;
+  others(time: number): Person[];
 }
 
 /** Metres north of the origin between which the target keeps, clear of the road. */
@@ -47,7 +55,7 @@ export function dress(random: Random, model?: Outfit): Outfit {
 }
 
 /** A target on a random walk, and people who cross its way. Every other one is a lookalike. */
-export class Crowd {
+export class Crowd implements People {
   readonly #random: Random;
   readonly #path: Person[];
   #leg = { until: 4, heading: Math.PI / 2, speed: 1.3 };

@@ -2,22 +2,21 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kestrelHome } from '../../support/files.js';
 import { systemClock } from '../clock.js';
-import type { TrackerMaker } from '../tracker-loop.js';
 import { openUdp } from '../mavlink/transport.js';
-import type { Patrol } from '../patrol.js';
+import type { Patrol, PatrolEngine } from '../patrol.js';
 import { runService, type ServiceOptions } from '../service.js';
-import { Operator } from './operator.js';
+import { YARD_CONFIG } from './patrol-trial.js';
 import { FRAME_RATE, Simulation, type SimulationOptions } from './simulation.js';
 
 export interface DemoOptions
   extends
     Pick<SimulationOptions, 'seed' | 'autopilot' | 'night' | 'thermal'>,
     Pick<ServiceOptions, 'addressFile' | 'say'> {
-  engine: TrackerMaker;
+  engine: PatrolEngine;
   mount?: 'gimbal' | 'fixed';
   /** The console's. */
   port?: number;
-  /** Leaves the first pick and the consent to the person at the console. */
+  /** Has no rules, and leaves the pick and the consent to the person at the console. */
   manual?: boolean;
   /** Simulated seconds after which it ends. */
   seconds?: number;
@@ -31,26 +30,26 @@ export async function runDemo(options: DemoOptions, signal: AbortSignal): Promis
     const simulation = new Simulation(radio, {
       ...options,
       strollers: manual,
+      intruders: manual ? undefined : 1,
       config: {
+        ...(!manual && YARD_CONFIG),
         mavlink: { url: `udp://127.0.0.1:${radio.port}` },
         camera: { mount },
         console: { port },
         log: { folder: join(kestrelHome(), 'demo'), megabytes: 20 },
+        evidence: { megabytes: 200 },
       },
     });
     const { clock, config } = simulation;
 
     async function* frames(patrol: Patrol, ended: AbortSignal) {
-      let operator = manual ? undefined : new Operator(patrol);
-      patrol.on('event', ({ by }) => {
-        if (by.startsWith('console')) operator = undefined;
-      });
+      // Each demonstration begins afresh, whatever was pressed in the last.
+      if (!manual) patrol.setUnattended(true, { by: 'demo' });
       while (clock.now() < seconds) {
         const due = systemClock.now() + 1 / FRAME_RATE;
         const moment = await simulation.next();
         yield moment.render();
         await patrol.idle();
-        operator?.watch(moment);
         await sleep(Math.max(due - systemClock.now(), 0) * 1000, undefined, { signal: ended });
       }
     }

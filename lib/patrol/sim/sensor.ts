@@ -33,17 +33,33 @@ export class Sensor {
     const gain = Math.round(256 * (1.1 + clouds) * (this.night ? 0.5 : 1));
     const grain = this.#grain;
     const from = Math.floor(this.#random.between(0, GRAINS));
-    if (this.night) {
-      const data = new Uint8ClampedArray(rgb.length / 3);
-      for (let i = 0, at = 0; i < data.length; i++, at += 3) {
-        const luma = 77 * rgb[at] + 150 * rgb[at + 1] + 29 * rgb[at + 2];
-        data[i] = ((luma * gain) >> 16) + grain[(from + i) & (GRAINS - 1)];
-      }
-      return { data, format: 'gray' };
-    }
-    const data = new Uint8ClampedArray(rgb.buffer);
-    for (let i = 0; i < data.length; i++)
-      data[i] = ((data[i] * gain) >> 8) + grain[(from + i) & (GRAINS - 1)];
-    return { data, format: 'rgb' };
+    if (this.night) return { data: exposeGrey(rgb, gain, grain, from), format: 'gray' };
+    return { data: exposeColour(rgb, gain, grain, from), format: 'rgb' };
   }
+}
+
+/** Each level from `-MARGIN` on, brought between 0 and 255. Looking up is quicker than comparing. */
+const MARGIN = 128;
+const CLAMPED = new Uint8Array(Uint8ClampedArray.from({ length: 1024 }, (_, i) => i - MARGIN));
+
+function exposeGrey(rgb: Uint8Array, gain: number, grain: Int8Array, from: number): Uint8Array {
+  const [data, clamped, margin, mask] = [
+    new Uint8Array(rgb.length / 3),
+    CLAMPED,
+    MARGIN,
+    GRAINS - 1,
+  ];
+  for (let i = 0, at = 0, end = data.length; i < end; i++, at += 3) {
+    const luma = 77 * rgb[at] + 150 * rgb[at + 1] + 29 * rgb[at + 2];
+    data[i] = clamped[(Math.imul(luma, gain) >> 16) + grain[(from + i) & mask] + margin];
+  }
+  return data;
+}
+
+function exposeColour(rgb: Uint8Array, gain: number, grain: Int8Array, from: number): Uint8Array {
+  const [clamped, mask] = [CLAMPED, GRAINS - 1];
+  const lit = Int16Array.from({ length: 256 }, (_, level) => ((level * gain) >> 8) + MARGIN);
+  for (let i = 0, end = rgb.length; i < end; i++)
+    rgb[i] = clamped[lit[rgb[i]] + grain[(from + i) & mask]];
+  return rgb;
 }

@@ -8,6 +8,7 @@ import { SimulatedAutopilot } from './autopilot.js';
 import { DroneView } from './camera.js';
 import { SimulatedClock } from './clock.js';
 import { Copter } from './copter.js';
+import { Site } from './site.js';
 import { type Moment, World } from './world.js';
 
 export interface SimulationOptions {
@@ -19,6 +20,8 @@ export interface SimulationOptions {
   thermal?: boolean;
   /** Fills the land with more people, so that someone is always in view. */
   strollers?: boolean;
+  /** Replaces the target and the passers-by with a yard, and this many intruders on each lap. */
+  intruders?: number;
   /** The autopilot's signing key. */
   key?: Uint8Array;
   /** The service's configuration. The simulated camera is built to match it. */
@@ -53,11 +56,21 @@ export class Simulation {
 
   constructor(
     transport: Transport,
-    { seed = 1, autopilot, night, thermal, strollers, key, config }: SimulationOptions = {},
+    {
+      seed = 1,
+      autopilot,
+      night,
+      thermal,
+      strollers,
+      intruders,
+      key,
+      config,
+    }: SimulationOptions = {},
   ) {
     this.config = parseConfig({ ...config, camera: { latency: DELAY, ...config?.camera } });
     this.fieldOfView = this.config.camera.fieldOfView;
-    this.#world = new World(seed, thermal ? 'thermal' : night ? 'night' : 'day', strollers);
+    const people = intruders === undefined ? undefined : new Site(seed, intruders);
+    this.#world = new World(seed, thermal ? 'thermal' : night ? 'night' : 'day', strollers, people);
     this.copter = new Copter(START, Math.PI / 2, this.config.camera);
     const kind = autopilot === 'px4' ? PX4 : ARDUPILOT;
     // Once ArduPilot is armed, only signed packets move its signing time on.

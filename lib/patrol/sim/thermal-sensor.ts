@@ -28,8 +28,10 @@ export class ThermalSensor {
     const [grain, stripes] = [this.#grain, this.#stripes];
     const from = Math.floor(this.#random.between(0, GRAINS));
     const base = Math.round(COLDEST + DRIFT * Math.sin(time / 9));
-    for (let i = 0; i < counts.length; i++) {
-      counts[i] = base + GAIN * heat[3 * i] + stripes[i % width] + grain[(from + i) & (GRAINS - 1)];
+    for (let row = 0; row < counts.length; row += width) {
+      for (let column = 0, i = row; column < width; column++, i++) {
+        counts[i] = base + GAIN * heat[3 * i] + stripes[column] + grain[(from + i) & (GRAINS - 1)];
+      }
     }
     const dead = new Random(this.seed + 1);
     for (let i = 0; i < DEAD_SHARE * counts.length; i++) {

@@ -3,7 +3,7 @@ import { type Box, overlap } from '../../support/box.js';
 import { Random } from '../../support/random.js';
 import type { Vector } from '../control/geometry.js';
 import { type DroneView, LAND_ORIGIN, onLand } from './camera.js';
-import { Crowd, MEADOW, type Person } from './crowd.js';
+import { Crowd, MEADOW, type People, type Person } from './crowd.js';
 import type { Canvas } from './scene/canvas.js';
 import { heatOf } from './scene/heat.js';
 import { drawLand } from './scene/land.js';
@@ -23,6 +23,8 @@ export interface Moment {
   visible(): number;
   /** The boxes of all who show by more than a share, or by more than half. */
   people(share?: number): Box[];
+  /** All who are before the camera. */
+  everyone(): { id?: number; box: Box; position: Vector; visible(): number }[];
   render(): PlainFrame;
 }
 
@@ -32,7 +34,6 @@ const STRIDE = 4.2;
 
 /** The land, its people, the light and the wind, all from one seed. */
 export class World {
-  readonly #crowd: Crowd;
   readonly #sensor: Sensor | ThermalSensor;
   readonly #wind: { bearing: number; speed: number };
   #canvas?: Canvas;
@@ -41,9 +42,9 @@ export class World {
     private readonly seed: number,
     private readonly light: 'day' | 'night' | 'thermal',
     private readonly strollers = false,
+    private readonly people: People = new Crowd(seed),
   ) {
     const random = new Random(seed + 1e6);
-    this.#crowd = new Crowd(seed);
     this.#sensor =
       light === 'thermal'
         ? new ThermalSensor(seed + 2e6)
@@ -59,34 +60,37 @@ export class World {
 
   /** `drone` is where the camera is. */
   look(time: number, view: DroneView, drone: Vector): Moment {
-    const walkerOf = ({ outfit, position, heading, walked }: Person) => {
+    const figureOf = ({ id, outfit, position, heading, walked }: Person) => {
       const [feet, facing] = [onLand(position), { x: Math.sin(heading), y: -Math.cos(heading) }];
-      return view.zoomAt(feet) > 0
-        ? [new Walker(outfit, { feet, facing, stride: STRIDE * walked }, view)]
-        : [];
+      if (!(view.zoomAt(feet) > 0)) return [];
+      const walker = new Walker(outfit, { feet, facing, stride: STRIDE * walked }, view);
+      return [
+        { id, position, walker, box: walker.box, visible: () => walker.visibleOn(this.#land) },
+      ];
     };
-    const person = this.#crowd.target(time);
-    const target = walkerOf(person);
-    const others = () => [
-      ...this.#crowd.others(time).flatMap(walkerOf),
-      ...(this.strollers ? strollersNear(drone, time, this.seed) : [])
-        .flatMap(walkerOf)
-        .filter(
-          ({ box }) => overlap(box, { x: 0, y: 0, width: view.width, height: view.height }) > 0,
-        ),
-    ];
+    const person = this.people.target(time, drone);
+    const target = figureOf(person);
+    const picture = { x: 0, y: 0, width: view.width, height: view.height };
+    let all: typeof target | undefined;
+    const everyone = () =>
+      (all ??= [
+        ...target,
+        ...this.people.others(time).flatMap(figureOf),
+        ...(this.strollers ? strollersNear(drone, time, this.seed) : [])
+          .flatMap(figureOf)
+          .filter(({ box }) => overlap(box, picture) > 0),
+      ]);
     return {
       time,
       box: target.at(0)?.box,
       position: person.position,
-      visible: () => target.at(0)?.visibleOn(this.#land) ?? 0,
+      visible: () => target.at(0)?.visible() ?? 0,
       people: (share = 0.5) =>
-        [...target, ...others()]
-          .filter((each) => each.visibleOn(this.#land) > share)
-          .map(({ box }) => box),
+        everyone().flatMap(({ box, visible }) => (visible() > share ? [box] : [])),
+      everyone,
       render: () => {
         const rgb = shoot(view, this.#land);
-        const walkers = [...target, ...others()];
+        const walkers = everyone().map(({ walker }) => walker);
         walkers.sort((a, b) => a.box.y + a.box.height - b.box.y - b.box.height);
         for (const walker of walkers) walker.draw(rgb, this.#land);
         return {

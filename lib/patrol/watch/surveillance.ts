@@ -1,4 +1,4 @@
-import { type Box, centreOf, overlap } from '../../support/box.js';
+import { type Box, centreOf, overlap, type Point } from '../../support/box.js';
 import { KestrelError } from '../../support/errors.js';
 import type { Kind, WatchedObject, WatchUpdateOptions } from '../../tracker/index.js';
 import type { Clock } from '../clock.js';
@@ -10,6 +10,7 @@ import type { Shot } from '../frames.js';
 import type { Telemetry } from '../mavlink/telemetry.js';
 import type { PickedTarget } from '../picked-target.js';
 import type { Incident, IncidentChange, PlacedObject, Stamp, ZoneOutline } from '../state.js';
+import type { View } from '../view.js';
 import { isWithin, localTimeIn } from './hours.js';
 import { type Fix, Incidents, type Match, MOST_OPEN } from './incidents.js';
 import { type Job, WatcherLoop, type WatcherMaker } from './watcher-loop.js';
@@ -35,7 +36,8 @@ export interface SurveillanceHost {
   isFollowing(): boolean;
   stampOf(time: number): Stamp;
   onPass(pass: Pass): void;
-  onIncident(change: IncidentChange, incident: Incident, shot?: Shot): void;
+  viewOf(shot: Shot): View;
+  onIncident(change: IncidentChange, incident: Incident, view?: View): void;
   warn(topic: string, text?: string): void;
   fail(error: unknown): void;
 }
@@ -99,6 +101,21 @@ export class Surveillance {
 
   get incidents(): Incident[] {
     return this.#incidents.open;
+  }
+
+  /** The open incident that the tracker's target belongs to, if that is known. */
+  get targetsIncident(): string | undefined {
+    const target = this.host.target();
+    const id = target && this.#incidentOf({ pick: target.id, identity: target.identity });
+    return id && this.incidents.find((each) => each.id === id)?.id;
+  }
+
+  /** Says that a pick was made. If it is of an object of the latest pass, it has its incident. */
+  notePick(pick: number, shot: Shot, target: Box | Point): void {
+    const objects = this.#latest?.shot === shot ? this.#latest.objects : [];
+    const { incident } =
+      objects.find(({ box }) => 'width' in target && overlap(box, target) > 0.9) ?? {};
+    this.#link = incident === undefined ? undefined : { pick, identity: 0, incident };
   }
 
   /** Call it with each frame that is shown, and again if a program gives detections for it. */
@@ -203,8 +220,9 @@ export class Surveillance {
   }
 
   #tell(shot?: Shot): void {
+    const view = shot && this.host.viewOf(shot);
     for (const [change, incident] of this.#incidents.takeChanges()) {
-      this.host.onIncident(change, incident, change === 'closed' ? undefined : shot);
+      this.host.onIncident(change, incident, change === 'closed' ? undefined : view);
     }
   }
 

@@ -34,7 +34,8 @@ export class Canvas {
   }
 
   coverAt({ x, y }: Point): number {
-    const [column, row] = [fold(x, this.width - 1), fold(y, this.height - 1)];
+    const column = fold(x, this.width - 1);
+    const row = fold(y, this.height - 1);
     return this.data[(Math.floor(row) * this.width + Math.floor(column)) * 4 + 3] / 255;
   }
 }

@@ -10,8 +10,8 @@ export function heatOf(land: Canvas): Canvas {
   const heat = new Canvas(land.width, land.height, warmth(0), true);
   const { data } = land;
   for (let at = 0; at < data.length; at += 4) {
-    const [red, green, blue] = [data[at], data[at + 1], data[at + 2]];
-    heat.data.fill(95 + 0.2 * red - 1.1 * (green - (red + blue) / 2), at, at + 3);
+    const level = 95 + 0.2 * data[at] - 1.1 * (data[at + 1] - (data[at] + data[at + 2]) / 2);
+    heat.data[at] = heat.data[at + 1] = heat.data[at + 2] = level;
     heat.data[at + 3] = data[at + 3];
   }
   return heat;

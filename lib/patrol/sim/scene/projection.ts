@@ -22,7 +22,9 @@ export function shoot(view: Projection, land: Canvas): Uint8Array {
   const sky = Uint8Array.from({ length: 3 * SPAN }, (_, i) => land.sky[i % 3]);
   const pitch = land.width;
   const texels = new Int32Array(land.data.buffer);
-  const rgb = new Uint8Array(width * height * 3);
+  // Each pixel is written as four bytes, of which the next pixel overwrites the last.
+  const rgb = new Uint8Array(new ArrayBuffer(width * height * 3 + 1), 0, width * height * 3);
+  const pixels = new DataView(rgb.buffer);
   // In 65,536ths of a pixel, and short of the last one, which has no neighbour to mix with.
   const fixed = (value: number, size: number) => (fold(value - 0.5, size - 1.01) * 65_536) | 0;
   for (let row = 0, to = 0; row < height; row++) {
@@ -36,28 +38,57 @@ export function shoot(view: Projection, land: Canvas): Uint8Array {
         to += 3 * count;
         continue;
       }
-      let x = fixed(start.x, pitch);
-      let y = fixed(start.y, land.height);
+      const x = fixed(start.x, pitch);
+      const y = fixed(start.y, land.height);
       const stepX = ((fixed(next.x, pitch) - x) / count) | 0;
       const stepY = ((fixed(next.y, land.height) - y) / count) | 0;
-      for (let i = 0; i < count; i++, x += stepX, y += stepY) {
-        const at = (y >> 16) * pitch + (x >> 16);
-        const across = (x >> 8) & 255;
-        const upper = mixTexels(texels[at], texels[at + 1], across);
-        const lower = mixTexels(texels[at + pitch], texels[at + pitch + 1], across);
-        const texel = mixTexels(upper, lower, (y >> 8) & 255);
-        rgb[to++] = texel;
-        rgb[to++] = texel >> 8;
-        rgb[to++] = texel >> 16;
-      }
+      sample(texels, pitch, x, y, stepX, stepY, pixels, to, count);
+      to += 3 * count;
     }
   }
   return rgb;
 }
 
-/** Mixes packed colours by a share of 256: red and blue in one product, green in another. */
-function mixTexels(a: number, b: number, share: number): number {
-  const redBlue = Math.imul(a & 0xff00ff, 256 - share) + Math.imul(b & 0xff00ff, share);
-  const green = Math.imul(a & 0xff00, 256 - share) + Math.imul(b & 0xff00, share);
-  return (((redBlue + 0x800080) >> 8) & 0xff00ff) | (((green + 0x8000) >> 8) & 0xff00);
+/** Samples a run of pixels. Red and blue are mixed in one product, and green in another. */
+function sample(
+  texels: Int32Array,
+  pitch: number,
+  x: number,
+  y: number,
+  stepX: number,
+  stepY: number,
+  pixels: DataView,
+  to: number,
+  count: number,
+): void {
+  for (let left = count; left > 0; left--) {
+    const at = (Math.imul(y >> 16, pitch) + (x >> 16)) | 0;
+    const across = (x >> 8) & 255;
+    const down = (y >> 8) & 255;
+    const a = texels[at];
+    const b = texels[(at + 1) | 0];
+    const c = texels[(at + pitch) | 0];
+    const d = texels[(at + pitch + 1) | 0];
+    const redBlue = mixPair(
+      mixPair(a & 0xff00ff, b & 0xff00ff, across),
+      mixPair(c & 0xff00ff, d & 0xff00ff, across),
+      down,
+    );
+    // The upper and lower greens make a pair too.
+    const greens = mixPair(
+      ((a >> 8) & 255) | ((c << 8) & 0xff0000),
+      ((b >> 8) & 255) | ((d << 8) & 0xff0000),
+      across,
+    );
+    const green = mixPair(greens & 255, greens >> 16, down);
+    pixels.setInt32(to, redBlue | (green << 8), true);
+    x = (x + stepX) | 0;
+    y = (y + stepY) | 0;
+    to = (to + 3) | 0;
+  }
+}
+
+/** Mixes the first and third bytes of two words by a share of 256. */
+function mixPair(a: number, b: number, share: number): number {
+  return (((a << 8) + Math.imul(b - a, share) + 0x800080) >> 8) & 0xff00ff;
 }

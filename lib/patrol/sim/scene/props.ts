@@ -15,7 +15,10 @@ export function drawTreeShadow(land: Canvas, noise: Noise, tree: Tree): void {
   const { radius } = tree;
   const centre = cast(tree, radius * 0.75);
   eachPixel(land, boxAround(centre, 3 * radius, 3 * radius), (x, y) => {
-    const reach = Math.hypot(x - centre.x, y - centre.y) / radius + 0.3 * noise.rough(x, y, 11);
+    const distance = Math.sqrt((x - centre.x) ** 2 + (y - centre.y) ** 2) / radius;
+    // The noise moves the edge by less than this.
+    if (distance > 1.45) return;
+    const reach = distance + 0.3 * noise.rough(x, y, 11);
     land.paint(x, y, SHADOW, 0.5 * ramp(reach, 1.1, 0.85));
   });
 }
@@ -31,8 +34,12 @@ export function drawTree(land: Canvas, noise: Noise, random: Random, tree: Tree)
     const radius = 2 + tree.radius * random.between(0.2, 0.3);
     const sun = random.between(0.9, 1.15) - 0.3 * (dx + 0.6 * dy) - 0.2 * out;
     eachPixel(land, boxAround(centre, 3 * radius, 3 * radius), (x, y) => {
-      const [u, v] = [(x - centre.x) / radius, (y - centre.y) / radius];
-      const opacity = ramp(Math.hypot(u, v) + 0.3 * noise.at(x + 9 * i, y, 2.6), 1.1, 0.9);
+      const u = (x - centre.x) / radius;
+      const v = (y - centre.y) / radius;
+      const distance = Math.sqrt(u * u + v * v);
+      if (distance > 1.4) return;
+      const ragged = distance < 0.6 ? 0 : 0.3 * noise.at(x + 9 * i, y, 2.6);
+      const opacity = ramp(distance + ragged, 1.1, 0.9);
       if (opacity === 0) return;
       land.paint(x, y, leaves, opacity, sun - 0.26 * (u + 0.6 * v) + 0.3 * noise.at(x, y + i, 1.7));
       land.addCover(x, y, opacity);

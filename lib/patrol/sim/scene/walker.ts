@@ -50,20 +50,22 @@ function body({ jacket, trousers, hair, pack }: Outfit, stride: number) {
 }
 
 function boundsOf(limbs: Limb[], margin = 0): Box {
-  const edges = (axis: 'x' | 'y') => {
-    const ends = limbs.flatMap(({ from, to, radius }) =>
-      [from[axis], to[axis]].flatMap((end) => [end - radius - margin, end + radius + margin]),
-    );
-    return [Math.min(...ends), Math.max(...ends) - Math.min(...ends)];
-  };
-  const [[x, width], [y, height]] = [edges('x'), edges('y')];
-  return { x, y, width, height };
+  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const { from, to, radius } of limbs) {
+    left = Math.min(left, Math.min(from.x, to.x) - radius - margin);
+    top = Math.min(top, Math.min(from.y, to.y) - radius - margin);
+    right = Math.max(right, Math.max(from.x, to.x) + radius + margin);
+    bottom = Math.max(bottom, Math.max(from.y, to.y) + radius + margin);
+  }
+  return { x: left, y: top, width: right - left, height: bottom - top };
 }
 
 /** From the nearest point of a limb's axis to a pixel's centre. */
 function offsetFrom({ from, to }: Limb, x: number, y: number): Point {
-  const [dx, dy] = [to.x - from.x, to.y - from.y];
-  const [px, py] = [x + 0.5 - from.x, y + 0.5 - from.y];
+  const dx = to.x - from.x;
+  const dy = to.y - from.y;
+  const px = x + 0.5 - from.x;
+  const py = y + 0.5 - from.y;
   const along = clamp((px * dx + py * dy) / (dx * dx + dy * dy || 1), 0, 1);
   return { x: px - along * dx, y: py - along * dy };
 }
@@ -76,7 +78,7 @@ function coverage(limb: Limb, { x, y }: Point): number {
 export class Walker {
   readonly box: Box;
   readonly #limbs: Limb[];
-  readonly #shadow: Limb[];
+  readonly #castShadow: () => Limb[];
 
   constructor(
     outfit: Outfit,
@@ -97,7 +99,7 @@ export class Walker {
         return { from: place(from), to: place(to), radius: radius * zoom, colour, heat };
       });
     this.#limbs = project((joint) => view.toFrame(below(joint, { x: 0, y: 0 }), joint[2]));
-    this.#shadow = project((joint) => view.toFrame(below(joint, SHADOW_CAST)));
+    this.#castShadow = () => project((joint) => view.toFrame(below(joint, SHADOW_CAST)));
     this.box = boundsOf(this.#limbs);
   }
 
@@ -118,8 +120,10 @@ export class Walker {
       const colour = land.thermal ? warmth(limb.heat) : limb.colour;
       eachPixel(view, boundsOf([limb], 1), (x, y) => {
         const offset = offsetFrom(limb, x, y);
+        const covered = coverage(limb, offset);
+        if (covered === 0) return;
         const light = 0.92 - (0.2 * (offset.x + 0.6 * offset.y)) / limb.radius;
-        const opacity = coverage(limb, offset) * this.#openAt(land, x, y);
+        const opacity = covered * this.#openAt(land, x, y);
         blend(
           rgb,
           (y * view.width + x) * 3,
@@ -132,11 +136,10 @@ export class Walker {
   }
 
   #drawShadow(rgb: Uint8Array, land: Canvas): void {
-    const { view } = this;
-    eachPixel(view, boundsOf(this.#shadow, 1), (x, y) => {
+    const [{ view }, shadow] = [this, this.#castShadow()];
+    eachPixel(view, boundsOf(shadow, 1), (x, y) => {
       let dark = 0;
-      for (const limb of this.#shadow)
-        dark = Math.max(dark, coverage(limb, offsetFrom(limb, x, y)));
+      for (const limb of shadow) dark = Math.max(dark, coverage(limb, offsetFrom(limb, x, y)));
       if (dark === 0) return;
       blend(rgb, (y * view.width + x) * 3, SHADOW, 0.42 * dark * this.#openAt(land, x, y));
     });
