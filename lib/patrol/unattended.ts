@@ -17,7 +17,7 @@ import {
   SELF,
   UNATTENDED,
 } from './state.js';
-import type { Match } from './watch/incidents.js';
+import { hasStayed, type Match } from './watch/incidents.js';
 import type { Pass, Surveillance } from './watch/surveillance.js';
 
 export interface UnattendedHost {
@@ -184,8 +184,7 @@ export class UnattendedFollowing {
   }
 
   #isEligible({ object: { kind, position, time }, incident, rule, since }: Match): boolean {
-    const fresh =
-      time > this.#doubted && time - Math.max(since, this.#doubted) >= rule.staySeconds - 1e-6;
+    const fresh = time > this.#doubted && hasStayed(rule, time - Math.max(since, this.#doubted));
     const left = (this.#deadlines.get(incident) ?? Infinity) - this.clock.now();
     const placed = position !== undefined && !this.#placeRefusal(position, DEPTH);
     return fresh && placed && left >= SHORTEST && this.config.unattended.kinds.includes(kind);

@@ -194,47 +194,71 @@ function smallDisk(context) {
   return { path, fill };
 }
 
+test('a full disk still takes an alert, without its picture', async (context) => {
+  const [hook, { path, fill }] = [await receiver(), smallDisk(context)];
+  hook.answer = () => 503;
+  const first = await alerting({ webhook: { url: hook.url } }, path);
+  fill();
+  await first.intrude();
+  await first.close();
+  expect(first.lines.join()).toMatch(/on disk: .*ENOSPC/);
+  hook.answer = () => 200;
+  await alerting({ webhook: { url: hook.url } }, path);
+  await until(() => expect(hook.taken).toMatchObject([{ id: first.opened[0].id, rule: NAME }]));
+  expect(hook.taken[0].picture).toBeUndefined();
+});
+
 test.for([
   ['a dead broker and kill -9', () => ({ path: folder(), fill() {} })],
   ['a dead broker, a full disk and kill -9', smallDisk],
-])('it follows and stops, and loses no alert, through %s', async ([, diskOf], context) => {
-  const { mqtt, taken, start, stop } = await broker(context);
-  const { path, fill } = diskOf(context);
-  const { url, autopilot, link } = await liveAutopilot();
-  let speed;
-  link.on(common.SetPositionTargetLocalNed, ({ vx, vy }) => (speed = Math.hypot(vx, vy)));
-  const config = {
-    mavlink: { url },
-    log: { folder: path },
-    limits: { commandSeconds: 1 },
-    follow: { standOff: 5 },
-    watch: {
-      rules: [{ ...watch.rules[0], zones: ['Yard'] }],
-      zones: [{ name: 'Yard', centre: HOME, radius: 150 }],
-    },
-    unattended: { zones: ['Yard'] },
-    alerts: { mqtt },
-  };
-  await stop();
-  const first = await service(config);
-  fill();
-  first.type();
-  await until(() => expect(speed).toBeGreaterThan(0));
-  fill();
-  first.type();
-  await until(() => expect(queued(path, 'alerts/broker')).toHaveLength(2));
-  first.type('stop');
-  await first.says(/unattended-off/);
-  await until(() => expect([speed, autopilot.mode]).toEqual([0, 17]));
-  await first.kill();
-  const ids = queued(path, 'alerts/broker').map((name) => name.replace('.json', ''));
+])(
+  'it follows and stops, and loses no alert or incident, through %s',
+  async ([, diskOf], context) => {
+    const { mqtt, taken, start, stop } = await broker(context);
+    const { path, fill } = diskOf(context);
+    const { url, autopilot, link } = await liveAutopilot();
+    let speed;
+    link.on(common.SetPositionTargetLocalNed, ({ vx, vy }) => (speed = Math.hypot(vx, vy)));
+    const config = {
+      mavlink: { url },
+      log: { folder: path },
+      limits: { commandSeconds: 1 },
+      follow: { standOff: 5 },
+      watch: {
+        lossSeconds: 2,
+        rules: [{ ...watch.rules[0], zones: ['Yard'] }],
+        zones: [{ name: 'Yard', centre: HOME, radius: 150 }],
+      },
+      unattended: { zones: ['Yard'] },
+      alerts: { mqtt },
+    };
+    await stop();
+    const first = await service(config);
+    fill();
+    first.type();
+    await until(() => expect(speed).toBeGreaterThan(0));
+    first.type();
+    await until(() => expect(queued(path, 'alerts/broker')).toHaveLength(2));
+    first.type('stop');
+    await first.says(/unattended-off/);
+    await until(() => expect([speed, autopilot.mode]).toEqual([0, 17]));
+    const ids = queued(path, 'alerts/broker').map((name) => name.replace('.json', ''));
+    const reasons = () =>
+      ids.map(
+        (id) => JSON.parse(readFileSync(join(path, 'incidents', id, 'incident.json'), 'utf8')).why,
+      );
+    first.type('leave');
+    await until(() => expect(reasons()).toEqual(Array(2).fill('it was no longer seen')));
+    await first.kill();
 
-  await start();
-  fill();
-  const second = await service(config);
-  await until(() => expect(idsOf(taken).sort()).toEqual(ids.sort()));
-  expect(taken.map(({ rule, place }) => [rule, Math.round(place.latitude)])).toEqual(
-    Array(2).fill([NAME, 47]),
-  );
-  expect(second.said()).toMatch(/unattended-off: before the restart/);
-});
+    await start();
+    fill();
+    const second = await service(config);
+    await until(() => expect(idsOf(taken).sort()).toEqual(ids.sort()));
+    expect(taken.map(({ rule, place }) => [rule, Math.round(place.latitude)])).toEqual(
+      Array(2).fill([NAME, 47]),
+    );
+    expect(second.said()).toMatch(/unattended-off: before the restart/);
+    expect(reasons()).toEqual(Array(2).fill('it was no longer seen'));
+  },
+);

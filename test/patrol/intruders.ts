@@ -1,4 +1,4 @@
-// Runs the service with the configuration that is given. Each line of input brings in an intruder.
+// Runs the service with the configuration that is given. An empty line of input brings in an intruder.
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseConfig, runService } from '../../lib/patrol/index.js';
@@ -15,6 +15,7 @@ const engine = {
 async function* frames(patrol) {
   createInterface(process.stdin).on('line', (line) => {
     if (line === 'stop') return void patrol.stop();
+    if (line === 'leave') return void objects.splice(0);
     const id = objects.length;
     objects.push({ id, kind: 'person', box: box(id), status: 'tracking', confidence: 1 });
   });

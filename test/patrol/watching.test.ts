@@ -81,6 +81,12 @@ describe('on a fixed camera', () => {
     expect(opened).toHaveLength(1);
   });
 
+  test('brief tracks in one place do not add up to a stay', async () => {
+    const { show, opened } = fixedCamera(gate());
+    for (let id = 0; id < 10; id++) await show(0.5, person(id, INSIDE));
+    expect(opened).toEqual([]);
+  });
+
   test('a new track after a short loss continues the incident, and after a long one does not', async () => {
     const { show, opened, closed } = fixedCamera(gate());
     await show(2, person(1, INSIDE));

@@ -25,13 +25,21 @@ export interface Match {
   since: number;
 }
 
+/** The seconds for which a track has been seen where a rule applies, and since when. */
+interface Stay {
+  seconds: number;
+  since?: number;
+  /** The seconds of the tracks that it continues. */
+  inherited: number;
+}
+
 /** What is remembered of one of the watcher's tracks. */
 interface Visit {
   kind: Kind;
   first: Fix;
   last: Fix;
-  /** For each rule that applies to it: the seconds for which it has been seen there, and since when. */
-  stays: Map<Rule, { seconds: number; since?: number }>;
+  /** For each rule that applies to it. */
+  stays: Map<Rule, Stay>;
   /** `kept` is the last time at which it was seen where a rule applies, or was being followed. */
   open?: { incident: Incident; kept: number };
 }
@@ -45,6 +53,8 @@ const SLACK = 3;
 const USUAL_HEIGHT = 1.7;
 /** Seconds for which a track and its successor may both be reported. */
 const HANDOVER = 1;
+/** Seconds of a stay that a track must make up itself, so that brief false tracks do not add up. */
+const OWN_SECONDS = 1;
 
 function metresBetween(a: Fix, b: Fix): number {
   if (a.position && b.position) return length(level(subtract(a.position, b.position)));
@@ -59,6 +69,11 @@ function continues(next: Visit, ended: Visit): boolean {
   return (
     next.kind === ended.kind && gap > -HANDOVER && metresBetween(next.first, ended.last) <= reach
   );
+}
+
+export function hasStayed({ staySeconds }: Rule, seconds: number, inherited = 0): boolean {
+  const needed = Math.max(staySeconds - inherited, Math.min(staySeconds, OWN_SECONDS));
+  return seconds >= needed - 1e-6;
 }
 
 const appliesTo = ({ kinds, zones }: Rule, object: Observed): boolean =>
@@ -111,8 +126,8 @@ export class Incidents {
     return [...seen].flatMap(([visit, object]): Match[] => {
       const [rule, { since = time } = {}] =
         [...visit.stays].find(
-          ([rule, { seconds }]) =>
-            seconds >= rule.staySeconds - 1e-6 && object.confidence >= rule.minConfidence,
+          ([rule, { seconds, inherited }]) =>
+            hasStayed(rule, seconds, inherited) && object.confidence >= rule.minConfidence,
         ) ?? [];
       // A second box on one object, or a companion who is hidden by it, is no second incident.
       const isDouble = (box: Box) => coveredShare(object.box, box) > 0.5;
@@ -170,7 +185,7 @@ export class Incidents {
     const before = visit.stays;
     visit.stays = new Map();
     for (const rule of rules.filter((each) => appliesTo(each, object))) {
-      const stay = before.get(rule) ?? { seconds: 0 };
+      const stay = before.get(rule) ?? { seconds: 0, inherited: 0 };
       if (confidence >= rule.minConfidence) {
         if (stay.since !== undefined) stay.seconds += step;
         stay.since ??= time;
@@ -188,7 +203,10 @@ export class Incidents {
       .sort((a, b) => cost(a) - cost(b));
     if (!before) return;
     ended.splice(ended.indexOf(before), 1);
-    for (const [rule, stay] of visit.stays) stay.seconds += before.stays.get(rule)?.seconds ?? 0;
+    for (const [rule, stay] of visit.stays) {
+      const { seconds = 0, inherited = 0 } = before.stays.get(rule) ?? {};
+      stay.inherited += seconds + inherited;
+    }
     before.stays.clear();
     this.#move(before, visit);
   }

@@ -1,5 +1,5 @@
 import { type Box, centreOf, overlap, type Point } from '../../support/box.js';
-import { KestrelError } from '../../support/errors.js';
+import { KestrelError, messageOf } from '../../support/errors.js';
 import type { Kind, WatchedObject, WatchUpdateOptions } from '../../tracker/index.js';
 import type { Clock } from '../clock.js';
 import type { Config } from '../config.js';
@@ -226,9 +226,10 @@ export class Surveillance {
     }
   }
 
-  /** A model with no detector still tracks, and only rules cannot do without one. */
+  /** Only rules cannot do without the detector. Some models have none, and still track. */
   #fail(error: unknown): void {
+    if (this.config.watch.rules.length > 0) return this.host.fail(error);
     const noDetector = error instanceof KestrelError && error.code === 'MODEL_INVALID';
-    if (!noDetector || this.config.watch.rules.length > 0) this.host.fail(error);
+    if (!noDetector) this.host.warn(TOPIC, `objects are no longer detected: ${messageOf(error)}`);
   }
 }
