@@ -25,7 +25,7 @@ const software: EncoderCommand = (layout, size, { frameRate, kilobits }) => [
   [
     ...['-loglevel', 'error', '-fflags', '+discardcorrupt', '-framerate', `${frameRate}`],
     ...rawInput(layout, size),
-    ...['-c:v', 'libx264', '-threads', '1', '-preset', 'ultrafast', '-tune', 'zerolatency'],
+    ...['-c:v', 'libx264', '-threads', '1', '-preset', 'superfast', '-tune', 'zerolatency'],
     ...['-g', `${frameRate}`, '-crf', '23', '-maxrate', `${kilobits}k`, '-bufsize', `${kilobits}k`],
     ...['-flush_packets', '1', '-f', 'flv', '-flvflags', 'no_duration_filesize', 'pipe:3'],
   ],

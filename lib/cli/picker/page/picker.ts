@@ -25,6 +25,7 @@ let wanted: number | undefined;
 let objects: DetectedObject[] | undefined;
 /** Each with the box of the detected object that it is, if it is one. */
 let targets: { target: Box | Point; detected?: Box }[] = [];
+let detecting = false;
 let started = false;
 
 function complain(doing: string, error: unknown): void {
@@ -35,7 +36,7 @@ function complain(doing: string, error: unknown): void {
 function advice(): string {
   if (started) return 'Tracking has started in the terminal. You can close this page.';
   if (targets.length > 0)
-    return 'Click a target to take it out. Clear them all to choose another frame.';
+    return 'Add more, or click a target to take it out. Clear them to choose another frame.';
   if (wanted !== undefined || !viewer.picture) return 'Loading…';
   if (!objects) return 'Looking for objects… You can already drag a box around a target.';
   return objects.length > 0
@@ -80,15 +81,21 @@ function pick(target: Box | Point, _: unknown, chosen?: Mark): void {
   mark();
 }
 
-async function detect(still: number): Promise<void> {
-  let found: DetectedObject[] = [];
-  try {
-    found = await (await request(`objects?still=${still}`, undefined, TIMEOUT)).json();
-  } catch (error) {
-    if (!started && viewer.picture?.still === still) complain('detect objects', error);
+/** One detection runs at a time, and only for the picture on which the user has stopped. */
+async function detect(): Promise<void> {
+  if (detecting) return;
+  detecting = true;
+  while (!objects && wanted === undefined && viewer.picture) {
+    const { still } = viewer.picture;
+    let found: DetectedObject[] = [];
+    try {
+      found = await (await request(`objects?still=${still}`, undefined, TIMEOUT)).json();
+    } catch (error) {
+      if (!started && viewer.picture.still === still) complain('detect objects', error);
+    }
+    if (viewer.picture.still === still) objects = found;
   }
-  if (viewer.picture?.still !== still) return;
-  objects = found;
+  detecting = false;
   mark();
 }
 
@@ -114,7 +121,7 @@ async function moveTo(position: number): Promise<void> {
   render();
   if (!viewer.picture) return;
   showPosition?.(viewer.picture.position);
-  await detect(viewer.picture.still);
+  await detect();
 }
 
 clear.onclick = () => {
