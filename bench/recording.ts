@@ -6,7 +6,13 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { addEngineOptions, type EngineFlags, integer, openEngine, parseBox } from '../lib/cli/options.js';
+import {
+  addEngineOptions,
+  type EngineFlags,
+  integer,
+  openEngine,
+  parseBox,
+} from '../lib/cli/options.js';
 import type { Box } from '../lib/index.js';
 import { parseConfig, type Patrol, runService, type TrackerMaker } from '../lib/patrol/index.js';
 import type { PlainFrame } from '../lib/runtime/index.js';
@@ -20,7 +26,9 @@ const command = new Command()
   .requiredOption('--box <x,y,w,h>', 'a target in the first frame', parseBox)
   .option('--tracker', 'run the real tracker, in place of one that does no work')
   .option('--seconds <count>', 'for each row', integer(1), 10);
-const flags = addEngineOptions(command).parse().opts<EngineFlags & { box: Box; tracker?: true; seconds: number }>();
+const flags = addEngineOptions(command)
+  .parse()
+  .opts<EngineFlags & { box: Box; tracker?: true; seconds: number }>();
 
 const pictures: PlainFrame[] = [];
 for await (const frame of readVideo(command.args[0], { engine: plainFrames })) {
@@ -30,22 +38,36 @@ for await (const frame of readVideo(command.args[0], { engine: plainFrames })) {
 pictures.push(...pictures.slice(1, -1).reverse());
 
 const result = { box: flags.box, status: 'tracking', confidence: 1, recoveries: 0 } as const;
-const idle: TrackerMaker = { track: async () => ({ result, update: async () => result, close: async () => {} }) };
+const idle: TrackerMaker = {
+  track: async () => ({ result, update: async () => result, close: async () => {} }),
+};
 const engine = flags.tracker && (await openEngine(flags));
 const station = createSocket('udp4').bind(0, '127.0.0.1');
 await once(station, 'listening');
 
 /** Seconds: on the clock, of this process's CPU time, and of its running children's. */
 function times(): number[] {
-  const children = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? [];
-  const ticks = children.flatMap((id) => readFileSync(`/proc/${id}/stat`, 'utf8').split(' ').slice(13, 15));
+  const children =
+    readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  const ticks = children.flatMap((id) =>
+    readFileSync(`/proc/${id}/stat`, 'utf8').split(' ').slice(13, 15),
+  );
   const { user, system } = process.cpuUsage();
-  return [performance.now() / 1000, (user + system) / 1e6, ticks.reduce((sum, each) => sum + Number(each), 0) / 100];
+  return [
+    performance.now() / 1000,
+    (user + system) / 1e6,
+    ticks.reduce((sum, each) => sum + Number(each), 0) / 100,
+  ];
 }
 
 async function measure(recording: boolean, folder: string) {
   const stream = recording ? `udp://127.0.0.1:${station.address().port}` : undefined;
-  const config = parseConfig({ video: { stream }, watch: { rate: 0 }, console: { port: 0 }, log: { folder } });
+  const config = parseConfig({
+    video: { stream },
+    watch: { rate: 0 },
+    console: { port: 0 },
+    log: { folder },
+  });
   let [tracked, encoded, spent] = [0, 0, [0]];
   const onDatagram = (datagram: Buffer) => (encoded += datagram[1] >> 7);
   station.on('message', onDatagram);
@@ -60,10 +82,20 @@ async function measure(recording: boolean, folder: string) {
     }
     spent = times().map((now, i) => now - spent[i]);
   }
-  await runService({ engine: engine ?? idle, config, say() {} }, frames, new AbortController().signal);
+  await runService(
+    { engine: engine ?? idle, config, say() {} },
+    frames,
+    new AbortController().signal,
+  );
   station.off('message', onDatagram);
   const rate = (amount: number) => Number((amount / spent[0]).toFixed(2));
-  return { recording, 'tracked/s': rate(tracked), 'encoded/s': rate(encoded), "service's cores": rate(spent[1]), "encoder's cores": rate(spent[2]) };
+  return {
+    recording,
+    'tracked/s': rate(tracked),
+    'encoded/s': rate(encoded),
+    "service's cores": rate(spent[1]),
+    "encoder's cores": rate(spent[2]),
+  };
 }
 
 const rows = [];

@@ -1,7 +1,7 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { expect, onTestFinished, test, type TestContext, vi } from 'vitest';
 import { pickInBrowser } from '../../lib/cli/picker/server.js';
 import { Engine } from '../../lib/index.js';
 import { openStills } from '../../lib/video/stills.js';
@@ -12,6 +12,7 @@ import { need } from '../support/shared.js';
 import { counting, numberOf } from '../video/support.js';
 
 const at = scratch();
+const newFolder = () => mkdtempSync(at('run-'));
 const SIZE = { width: 320, height: 240 };
 const PERSON = { x: 40, y: 50, width: 20, height: 40 };
 
@@ -88,49 +89,78 @@ test('a request without the token, or with a bad target, starts nothing', async 
   expect((await picked).targets).toEqual([{ x: 2, y: 3 }]);
 });
 
+/** Runs the command in a terminal, with a stand-in for the desktop's browser, until the page would open. */
+async function startInTerminal(context: TestContext, folder: string, source: string) {
+  const opened = await Engine.open().then(
+    (engine) => engine.close(),
+    (error) => error,
+  );
+  need(context, opened?.code !== 'MODEL_MISSING', 'the default model (kestrel model pull)');
+  writeFileSync(`${folder}/xdg-open`, '#!/bin/sh\necho "$1" > url.part; mv url.part url', {
+    mode: 0o755,
+  });
+  const words = [...KESTREL, 'track', source].map((word) => `'${word}'`);
+  const terminal = spawn('script', ['-qec', `exec ${words.join(' ')} > out`, '/dev/null'], {
+    cwd: folder,
+    env: { ...process.env, PATH: `${folder}:${process.env.PATH}` },
+  });
+  onTestFinished(() => void terminal.kill());
+  let said = '';
+  terminal.stdout.on('data', (text) => (said += text));
+  const ended = once(terminal, 'close').then(([code]) => {
+    const lines = readFileSync(`${folder}/out`, 'utf8').split('\n').filter(Boolean);
+    return { code, said, lines: lines.map((line) => JSON.parse(line)) };
+  });
+  const url = await vi.waitFor(() => readFileSync(`${folder}/url`, 'utf8').trim(), 100_000);
+  async function pickAt(position: number) {
+    await fetch(`${url.replace('/?', '/picture?')}&at=${position}`);
+    const body = JSON.stringify({ still: 1, targets: [PERSON] });
+    await fetch(url.replace('/?', '/start?'), { method: 'POST', body });
+    return ended;
+  }
+  return { url, pickAt, interrupt: () => (terminal.stdin.write('\x03'), ended) };
+}
+
 test.for([
   ['a video', 'clip.mp4', 0.4, '--start 0.399', [0.4, 0.44]],
   ['images', '%d.png', 10, '--frame-rate 1 --start 10', [null, null]],
 ] as const)(
-  'in a terminal, the command opens the page for %s and tracks from the frame that is picked',
+  'in a terminal, %s is tracked from the frame that is picked',
   async ([, file, position, options, times], context) => {
-    const opened = await Engine.open().then(
-      (engine) => engine.close(),
-      (error) => error,
-    );
-    need(context, opened?.code !== 'MODEL_MISSING', 'the default model (kestrel model pull)');
-    const folder = at(`at-${position}`);
-    mkdirSync(folder);
+    const folder = newFolder();
     ffmpeg('-f lavfi -i testsrc2=s=320x240:r=25:d=0.48', [`${folder}/${file}`]);
-    writeFileSync(`${folder}/xdg-open`, '#!/bin/sh\necho "$1" > url.part; mv url.part url', {
-      mode: 0o755,
-    });
-    const words = [...KESTREL, 'track', file === 'clip.mp4' ? file : '.'].map(
-      (word) => `'${word}'`,
+    const { url, pickAt } = await startInTerminal(
+      context,
+      folder,
+      file === 'clip.mp4' ? file : '.',
     );
-    const terminal = spawn('script', ['-qec', `${words.join(' ')} > out`, '/dev/null'], {
-      cwd: folder,
-      env: { ...process.env, PATH: `${folder}:${process.env.PATH}` },
-    });
-    onTestFinished(() => void terminal.kill());
-    let said = '';
-    terminal.stdout.on('data', (text) => (said += text));
-    const ended = once(terminal, 'close');
-
-    const url = await vi.waitFor(() => readFileSync(`${folder}/url`, 'utf8').trim(), 100_000);
-    await fetch(`${url.replace('/?', '/picture?')}&at=${position}`);
-    const body = JSON.stringify({ still: 1, targets: [PERSON] });
-    await fetch(url.replace('/?', '/start?'), { method: 'POST', body });
-    expect(await ended).toEqual([0, null]);
+    const { code, said, lines } = await pickAt(position);
+    expect(code).toBe(0);
     expect(said).toContain(url);
     expect(said).toContain(`Picked: ${options} --box 40,50,20,40`);
-    const lines = readFileSync(`${folder}/out`, 'utf8')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line));
     expect(lines).toMatchObject([
       { frame: 10, time: times[0], box: PERSON },
       { frame: 11, time: times[1] },
     ]);
   },
 );
+
+test('a live source is tracked on from the picture that was shown', async (context) => {
+  need(context, spawnSync('gst-launch-1.0', ['--version']).status === 0, 'GStreamer');
+  const camera = 'gst:videotestsrc is-live=true num-buffers=20 horizontal-speed=1';
+  const { code, lines } = await (await startInTerminal(context, newFolder(), camera)).pickAt(0);
+  expect(code).toBe(0);
+  // A tracker that had started on this frame would give the picked box itself.
+  expect(lines[0]).toMatchObject({ frame: 0, target: 0 });
+  expect(lines[0].box).not.toEqual(PERSON);
+});
+
+test('Ctrl-C ends the wait for a pick', async (context) => {
+  const folder = newFolder();
+  ffmpeg(counting(2), [`${folder}/clip.mp4`]);
+  const { code, said, lines } = await (
+    await startInTerminal(context, folder, 'clip.mp4')
+  ).interrupt();
+  expect([code, lines]).toEqual([130, []]);
+  expect(said).not.toContain('error');
+});
