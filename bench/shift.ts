@@ -1,32 +1,56 @@
 // Runs the whole service through a simulated shift, and fails if its memory grows. The simulator's true
-// boxes, with noise and gaps, stand in for the detector and the tracker. docs/patrol-trials.md gives the method.
+// boxes, with noise and gaps, stand in for the watcher and the tracker. docs/patrol-trials.md gives the method.
 //
-//   npx tsx bench/shift.ts --hours 8
+//   npx tsx --expose-gc bench/shift.ts --hours 8
+//   npx tsx --expose-gc bench/shift.ts --hours 1 --drone
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
-import { type Box, Engine } from '../lib/index.js';
-import { type Patrol, type PatrolEngine, runService } from '../lib/patrol/index.js';
+import type { Box } from '../lib/index.js';
+import { parseConfig, type Patrol, type PatrolEngine, runService } from '../lib/patrol/index.js';
+import { rotation } from '../lib/patrol/control/geometry.js';
 import { openUdp } from '../lib/patrol/mavlink/transport.js';
+import { DroneView } from '../lib/patrol/sim/camera.js';
+import { SimulatedClock } from '../lib/patrol/sim/clock.js';
 import { YARD_CONFIG } from '../lib/patrol/sim/patrol-trial.js';
-import { PICTURE, Simulation } from '../lib/patrol/sim/simulation.js';
+import { FRAME_RATE, PICTURE, Simulation } from '../lib/patrol/sim/simulation.js';
+import { Site } from '../lib/patrol/sim/site.js';
+import { World } from '../lib/patrol/sim/world.js';
 import { overlap } from '../lib/support/box.js';
 import { withTemporaryFolder } from '../lib/support/files.js';
+import { quantile } from '../lib/support/numbers.js';
 import { Random } from '../lib/support/random.js';
 import { judgeMemory } from './memory.js';
 
-const { values } = parseArgs({ options: { hours: { type: 'string', default: '8' } } });
+const { values } = parseArgs({
+  options: { hours: { type: 'string', default: '8' }, drone: { type: 'boolean' } },
+});
 const seconds = 3600 * Number(values.hours);
-/** The frames are blank, and smaller and fewer than the camera's by these factors. */
-const [SHRINK, STRIDE] = [4, 10];
+/** The frames are blank and this many times smaller than the camera's, and come twice a second. */
+const [SHRINK, RATE] = [4, 2];
 const [width, height] = [PICTURE.width / SHRINK, PICTURE.height / SHRINK];
 
 const random = new Random(1);
-const real = await Engine.open({ threads: 1 });
+/** Rises now and then, as if the watcher had lost everyone and given them new ids. */
+let firstId = 0;
 let people: { id?: number; box: Box }[] = [];
 const engine: PatrolEngine = {
-  watch: (options) => real.watch(options),
+  watch: async () => ({
+    async update() {
+      if (random.uniform() < 0.02) firstId += 1e6;
+      return people
+        .filter(() => random.uniform() < 0.9)
+        .map(({ id = 0, box }) => ({
+          id: firstId + id,
+          kind: 'person',
+          box,
+          status: 'tracking',
+          confidence: 0.9,
+        }));
+    },
+    close: async () => undefined,
+  }),
   async track(_, picked) {
     const id = people.find(({ box }) => 'width' in picked && overlap(box, picked) > 0.2)?.id;
     const last = { box: { width: 4, height: 8, ...picked }, confidence: 1, recoveries: 0 };
@@ -38,36 +62,69 @@ const engine: PatrolEngine = {
   },
 };
 
-const counts = { 'incident-opened': 0, following: 0, alerts: 0 };
+const counts = { 'incident-opened': 0, following: 0 };
+/** When each undelivered alert's incident opened, and the milliseconds that the others took. */
+const [opened, delays] = [new Map<unknown, number>(), [] as number[]];
 const receiver = createServer((request, response) => {
-  counts.alerts++;
+  const id = request.headers['idempotency-key'];
+  delays.push(performance.now() - (opened.get(id) ?? NaN));
+  opened.delete(id);
   request.resume().on('end', () => response.end());
 });
 await once(receiver.listen(0, '127.0.0.1'), 'listening');
 const radio = await openUdp('127.0.0.1', 0, true);
-const readings: NodeJS.MemoryUsage[] = [];
+const readings: { rss: number; heapUsed: number }[] = [];
+
+function measure(): void {
+  const rss = process.memoryUsage.rss();
+  globalThis.gc?.();
+  readings.push({ rss, heapUsed: process.memoryUsage().heapUsed });
+}
+
+function onDrone() {
+  const mavlink = { url: `udp://127.0.0.1:${radio.port}` };
+  const config = { ...YARD_CONFIG, mavlink, limits: { commandSeconds: 1 } };
+  const simulation = new Simulation(radio, { intruders: 2, config });
+  async function next() {
+    for (let skipped = 1; skipped < FRAME_RATE / RATE; skipped++) await simulation.next();
+    return simulation.next();
+  }
+  return { clock: simulation.clock, settings: simulation.config, next };
+}
+
+/** Everyone who passes it is an intruder. */
+function onMast() {
+  const [clock, world] = [new SimulatedClock(), new World(1, 'day', false, new Site(1, 2))];
+  const position = [0, -13, -20] as const;
+  const view = new DroneView(
+    { ...PICTURE, fieldOfView: 60 },
+    position,
+    rotation(Math.PI / 2, -0.7),
+  );
+  async function next() {
+    await clock.advance(1 / RATE);
+    return world.look(clock.now(), view, position);
+  }
+  return { clock, settings: { watch: { rules: [{ name: 'Anyone' }] } }, next };
+}
 
 await withTemporaryFolder('DATA_INVALID', async (folder) => {
-  const simulation = new Simulation(radio, {
-    intruders: 2,
-    config: {
-      ...YARD_CONFIG,
-      mavlink: { url: `udp://127.0.0.1:${radio.port}` },
-      limits: { commandSeconds: 1 },
-      alerts: { webhook: { url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}` } },
-      console: { port: 0 },
-      log: { folder },
-    },
+  const { clock, settings, next } = values.drone ? onDrone() : onMast();
+  const config = parseConfig({
+    ...settings,
+    alerts: { webhook: { url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}` } },
+    video: { frameRate: RATE },
+    console: { port: 0 },
+    log: { folder },
   });
-  const { clock, config } = simulation;
 
   async function* frames(patrol: Patrol) {
-    patrol.on('event', ({ type }) => {
+    patrol.on('event', ({ type, incident }) => {
+      if (type === 'incident-opened') opened.set(incident, performance.now());
       if (type === 'incident-opened' || type === 'following') counts[type]++;
     });
     for (let number = 1; readings.length < 10; number++) {
-      const moment = await simulation.next();
-      if (number % STRIDE !== 0) continue;
+      const moment = await next();
       people = moment
         .everyone()
         .filter(({ visible }) => visible() > 0.5)
@@ -75,28 +132,23 @@ await withTemporaryFolder('DATA_INVALID', async (folder) => {
           const [x, y] = [box.x, box.y].map((at) => (at + random.between(-1, 1)) / SHRINK);
           return { id, box: { x, y, width: box.width / SHRINK, height: box.height / SHRINK } };
         });
-      const detected = people.filter(() => random.uniform() < 0.9);
-      patrol.once('view', () =>
-        patrol.addDetections(detected.map(({ box }) => ({ box, score: 0.9 }))),
-      );
       const data = Buffer.alloc(width * height, 90);
       data.writeUInt32LE(number);
       yield { data, width, height, format: 'gray' as const, time: moment.time };
       await patrol.idle();
-      if (clock.now() >= (seconds * (readings.length + 1)) / 10)
-        readings.push(process.memoryUsage());
+      if (clock.now() >= (seconds * (readings.length + 1)) / 10) measure();
     }
   }
   const say = (line: string) => line.startsWith('warning') && console.log(line);
   const { signal } = new AbortController();
-  await runService({ engine, config, clock, allowMotion: true, say }, frames, signal);
+  await runService({ engine, config, clock, allowMotion: values.drone, say }, frames, signal);
 });
 receiver.close();
-await Promise.all([radio.close(), real.close()]);
+await radio.close();
 
-console.log(
-  `${counts['incident-opened']} incidents, ${counts.alerts} alerts, ${counts.following} times following`,
-);
+console.log(`${counts['incident-opened']} incidents, and ${counts.following} times following`);
+const [median, longest] = [0.5, 1].map((share) => quantile(delays, share).toFixed());
+console.log(`${delays.length} alerts, after a median of ${median} ms and at most ${longest} ms`);
 judgeMemory(
   'Resident',
   readings.map(({ rss }) => rss),
