@@ -93,16 +93,14 @@ export class UnattendedFollowing {
   }
 
   /** Call it with every event. */
-  hear({ type, by, detail, incident }: PatrolEvent): void {
-    if (type === 'incident-closed' && incident) this.#deadlines.delete(incident);
+  hear({ type, by, detail }: PatrolEvent): void {
     if (by === SELF || by === UNATTENDED || by === AUTOPILOT) return;
     if (by === PILOT && type === 'mode') {
       const taken = this.#sortie ?? (this.#onMission && !endsFlight(detail ?? ''));
       if (taken) this.switchOff(by, `the mode was changed to ${detail}`);
     }
-    if (!this.#sortie) return;
-    if (type === 'released' && by === PILOT) this.switchOff(by, detail ?? 'the pilot took over');
-    else if (type === 'picked' || type === 'consent' || type === 'resumed') {
+    if (by === PILOT && type === 'released') this.switchOff(by, detail ?? 'the pilot took over');
+    if (this.#sortie && (type === 'picked' || type === 'consent' || type === 'resumed')) {
       // The target is now the operator's, and this incident is not taken up again.
       this.#deadlines.set(this.#sortie.incident, -Infinity);
       this.#sortie = undefined;
@@ -112,6 +110,9 @@ export class UnattendedFollowing {
   /** Call it with every pass of the detector. */
   see({ shot, matches, tracked }: Pass): void {
     this.tick();
+    for (const id of this.#deadlines.keys()) {
+      if (!this.surveillance.incidents.some((open) => open.id === id)) this.#deadlines.delete(id);
+    }
     const [sortie, target] = [this.#sortie, this.host.target()];
     if (this.#off || sortie?.stage === 'following' || sortie?.stage === 'returning') return;
     const eligible = matches.filter((match) => this.#isEligible(match));
@@ -132,8 +133,9 @@ export class UnattendedFollowing {
     if (!sortie) return;
     const [now, target] = [this.clock.now(), this.host.target()];
     const { consent, ended } = this.director.state;
-    // The pilot may have acted unheard, or flying on is unsafe: neither is for it to undo.
-    if (!heartbeat || ended?.cause === 'unsafe') return this.#leave();
+    if (!heartbeat)
+      return this.switchOff(SELF, 'the link was lost, so a takeover may have gone unheard');
+    if (ended?.cause === 'unsafe') return this.#leave();
     if (sortie.stage === 'returning') return this.#finish(sortie, sortie.why);
     if (!target) return this.#leave();
     const limit = this.#batteryRefusal ?? (now > sortie.until ? 'its time was up' : undefined);

@@ -265,7 +265,16 @@ test('with a stale position it holds, and returns once the height is known', asy
   expect(mode()).toBe('Auto');
 });
 
-test('after a lost link it changes no mode, since the pilot may have acted', async () => {
+test("a takeover from an operator's following switches it off too", async () => {
+  const { patrol, autopilot, follow, run } = await patrolling();
+  await follow();
+  expect(patrol.state.unattended.on).toBe(true);
+  autopilot.mode = 5;
+  await run(0.5);
+  expect(patrol.state.unattended.on).toBe(false);
+});
+
+test('a lost link switches it off, and it changes no mode, since the pilot may have acted', async () => {
   const { patrol, faults, run, follows, listen } = await patrolling();
   await follows();
   faults.deaf = () => true;
@@ -274,6 +283,10 @@ test('after a lost link it changes no mode, since the pilot may have acted', asy
   faults.deaf = () => false;
   await run(4);
   expect([sent('mode', 'setpoint'), patrol.state.target]).toEqual([[], undefined]);
+  expect(patrol.state.unattended).toEqual({
+    on: false,
+    why: expect.stringMatching(/link was lost/),
+  });
 });
 
 test('a followed intruder stays one incident, whatever ids the watcher gives them', async () => {

@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import { type Box, coveredShare, travelBetween } from '../../support/box.js';
 import type { Kind } from '../../tracker/index.js';
 import { length, level, type Place, subtract, type Vector } from '../control/geometry.js';
+import { incidentId } from '../incident-id.js';
 import type { Incident, IncidentChange, PlacedObject, Stamp } from '../state.js';
 import type { Rule } from './settings.js';
 
@@ -218,7 +218,7 @@ export class Incidents {
 
   #open(visit: Visit, { time, box, place, kind, zones }: Observed, rule: Rule): void {
     const opened = this.stampOf(time);
-    const id = `${opened.time.replace(/[-:]|\.\d+/g, '')}-${randomBytes(4).toString('hex')}`;
+    const id = incidentId(opened);
     const zone = zones.find((each) => rule.zones?.includes(each) ?? true);
     const seen = { seen: opened, box, place, followed: false };
     visit.open = { incident: { id, rule: rule.name, zone, kind, opened, ...seen }, kept: time };
