@@ -3,9 +3,8 @@ import { type PatrolState, type Stamp, UNATTENDED } from '../state.js';
 import type { View } from '../view.js';
 import type { Facts } from './record.js';
 import type { Sighted } from './recording.js';
-import { isSameObject } from './shown.js';
 
-/** Seconds for which a target must be apart from every rule's incident. */
+/** Seconds for the detector to tie a target to a rule's incident. */
 const APART = 1;
 /** Seconds out of sight that close the incident. */
 const LONGEST_LOSS = 30;
@@ -25,7 +24,7 @@ export class PickIncidents {
     this.#pick = by === UNATTENDED ? undefined : { id, by };
   }
 
-  see(view: View, { uptime, target, incidents, phase }: PatrolState): void {
+  see(view: View, { uptime, target, phase }: PatrolState): void {
     const [pick, { result }] = [this.#pick, view];
     if (!pick) return;
     if (target?.id !== pick.id) return this.close('the target was dropped', uptime);
@@ -34,8 +33,7 @@ export class PickIncidents {
         this.close('it was no longer seen', uptime);
       return;
     }
-    const shown = incidents.some(({ box }) => isSameObject(box, result.box));
-    pick.apartSince = shown ? undefined : (pick.apartSince ?? uptime);
+    pick.apartSince = target?.incident ? undefined : (pick.apartSince ?? uptime);
     if (!this.#open && uptime - (pick.apartSince ?? uptime) < APART) return;
 
     const seen = this.stampAt(uptime);
