@@ -7,7 +7,7 @@ const scene = { objects: [] };
 process.on('message', (objects: []) => (scene.objects = objects));
 process.on('disconnect', () => process.exit());
 const config = parseConfig({
-  watch: WATCH,
+  watch: { ...WATCH, lossSeconds: 3 },
   console: { port: 0 },
   log: { folder: process.argv[2] },
   video: { frameRate: 10 },

@@ -106,6 +106,7 @@ export class FlightLog {
     // 0.1.0 logged the drone's place only with each event.
     const paths = toGeoJson(
       flown.length > 0 ? flown.concat(points.filter(({ path }) => path === 'target')) : points,
+      'target',
     );
     const leftOut = Math.max(events.length - MOST_EVENTS, 0);
     return { ...summary, events: events.slice(leftOut), leftOut, paths };

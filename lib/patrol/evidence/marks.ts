@@ -12,7 +12,9 @@ const COLOURS: Record<'object' | 'incident', Colour> = {
 
 /** Copies a view's frame to a canvas, and draws the target and the detected objects. */
 export function drawView(view: View, canvas: Canvas): void {
-  const objects = objectsBesideTarget(view).map(({ box, kind, confidence, incident }) => ({
+  // Beside the tracker the detector runs seldom, and its old boxes would mark empty ground.
+  const shown = objectsBesideTarget(view).filter(({ incident }) => incident || !view.result);
+  const objects = shown.map(({ box, kind, confidence, incident }) => ({
     box,
     kind,
     confidence,

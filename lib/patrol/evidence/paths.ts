@@ -18,7 +18,8 @@ export interface Paths {
     type: 'Feature';
     properties: { name: PathName; times?: (string | undefined)[] };
     geometry:
-      { type: 'Point'; coordinates: Position } | { type: 'LineString'; coordinates: Position[] };
+      | { type: 'Point'; coordinates: Position }
+      | { type: 'LineString' | 'MultiPoint'; coordinates: Position[] };
   }[];
 }
 
@@ -36,7 +37,8 @@ export function pathSampler(): (place: Place, seconds: number) => boolean {
   };
 }
 
-export function toGeoJson(points: readonly PathPoint[]): Paths {
+/** The points of `unjoined` are single sightings, and make no line. */
+export function toGeoJson(points: readonly PathPoint[], unjoined?: PathName): Paths {
   const features = NAMES.flatMap((name): Paths['features'] => {
     const own = points.filter(({ path }) => path === name);
     const coordinates = own.map(({ longitude, latitude }): Position => [
@@ -50,7 +52,7 @@ export function toGeoJson(points: readonly PathPoint[]): Paths {
         properties: { name, times: name === 'zone' ? undefined : own.map(({ time }) => time) },
         geometry:
           own.length > 1
-            ? { type: 'LineString', coordinates }
+            ? { type: name === unjoined ? 'MultiPoint' : 'LineString', coordinates }
             : { type: 'Point', coordinates: coordinates[0] },
       },
     ];

@@ -39,7 +39,7 @@ export function alertList(
       create('button', { onclick: () => onPick(id), value: id }, 'Pick'),
     ),
   );
-  return ({ incidents, objects, review }) => {
+  return ({ incidents, objects, target, review }) => {
     const newestFirst = incidents.toSorted((a, b) => b.opened.uptime - a.opened.uptime);
     show(
       newestFirst.map(({ id, rule, opened, ...rest }) => {
@@ -53,7 +53,9 @@ export function alertList(
     );
     list.hidden = incidents.length === 0;
     for (const button of list.getElementsByTagName('button')) {
-      button.disabled = !objects.some(({ incident }) => incident === button.value);
+      button.disabled =
+        target?.incident === button.value ||
+        !objects.some(({ incident }) => incident === button.value);
     }
   };
 }

@@ -7,6 +7,8 @@ type Spot = readonly number[];
 export interface MapContent {
   /** Each ends in a dot. */
   paths: { drone: readonly Spot[]; target: readonly Spot[] };
+  /** Draws the target's places as dots, with no line. */
+  sightings?: boolean;
   fence?: Fence;
   zones: { name: string; ground: Fence }[];
 }
@@ -28,7 +30,10 @@ function extentOf(spots: Spot[], axis: number) {
 }
 
 /** Draws paths, zones and the fence from above, north up. The paths fill the map. */
-export function drawMap(canvas: HTMLCanvasElement, { paths, fence, zones }: MapContent): void {
+export function drawMap(
+  canvas: HTMLCanvasElement,
+  { paths, sightings, fence, zones }: MapContent,
+): void {
   const { width, height } = canvas;
   const pen = canvas.getContext('2d');
   if (!pen) return;
@@ -72,10 +77,13 @@ export function drawMap(canvas: HTMLCanvasElement, { paths, fence, zones }: MapC
   pen.setLineDash([]);
   (['drone', 'target'] as const).forEach((name, index) => {
     const trail = paths[name];
-    line(trail.map(place), COLOURS[name]);
+    const dotted = sightings && name === 'target';
+    line(dotted ? [] : trail.map(place), COLOURS[name]);
     pen.fillText(`● ${name}`, 20 + 130 * index, 36);
-    if (trail.length > 0) circle(trail[trail.length - 1], 9);
-    pen.fill();
+    for (const spot of dotted ? trail : trail.slice(-1)) {
+      circle(spot, dotted ? 6 : 9);
+      pen.fill();
+    }
   });
   const metres = 10 ** Math.floor(Math.log10(width / 2 / zoom));
   line(

@@ -19,11 +19,10 @@ function amount(value: number | undefined, digits: number, unit = ''): Line {
   return { text: value === undefined ? '–' : `${value.toFixed(digits)}${unit}` };
 }
 
-function describeVehicle({ vehicle, battery }: ConsoleState): string {
+function describeVehicle({ vehicle }: ConsoleState): string {
   if (!vehicle) return 'No autopilot';
   const { autopilot = 'Vehicle', system, mode, armed } = vehicle;
-  const charge = battery === undefined ? '' : ` · battery ${Math.round(battery)}%`;
-  return `System ${system} · ${autopilot} · ${mode} · ${armed ? 'armed' : 'disarmed'}${charge}`;
+  return `System ${system} · ${autopilot} · ${mode} · ${armed ? 'armed' : 'disarmed'}`;
 }
 
 function greyedIf(stale: boolean, lines: Record<string, Line>): [string, Line][] {
@@ -50,6 +49,7 @@ export function readings(state: ConsoleState, { stale }: Freshness): [string, Li
       },
       distance: amount(gap && Math.hypot(...gap), 1, ' m'),
       speed: amount(ground && Math.hypot(...ground.velocity), 1, ' m/s'),
+      battery: amount(state.battery, 0, '%'),
       height: amount(drone && -drone.position[2], 1, ' m'),
     }),
   ];
@@ -58,7 +58,7 @@ export function readings(state: ConsoleState, { stale }: Freshness): [string, Li
 export function unattendedNote({ unattended }: ConsoleState): Line | undefined {
   if (!unattended) return undefined;
   const { on, why } = unattended;
-  if (on && !why) return { text: 'On', tone: 'good' };
+  if (on && !why) return { text: 'It follows intruders by itself', tone: 'good' };
   return { text: on ? `On, but it cannot begin: ${why}` : `Off: ${why}`, tone: 'doubt' };
 }
 

@@ -90,6 +90,7 @@ export function mapOf(paths: Paths | undefined, zone = ''): HTMLElement | undefi
   });
   drawMap(canvas, {
     paths: { drone, target },
+    sightings: paths?.features.some(({ geometry }) => geometry.type === 'MultiPoint'),
     zones: corners.length > 0 ? [{ name: zone, ground: { corners } }] : [],
   });
   return canvas;
