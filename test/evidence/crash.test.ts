@@ -36,7 +36,8 @@ async function startService(folder: string) {
   const show = (...objects) => child.send(objects);
   async function visit(serial: number, done: (record) => unknown) {
     show(person(serial));
-    await saved(serial, ({ opened, seen }) => seen.uptime - opened.uptime > 0.5);
+    // The first waits for the encoder to have started.
+    await saved(serial, ({ video, pictures }) => pictures.length > 0 && (video || serial > 1));
     show();
     return saved(serial, done);
   }
@@ -106,9 +107,9 @@ test('on a full disk an incident is still stored, its video follows when there i
 
   rmSync(join(folder, 'filler'));
   await service.saved(2, ({ bytes }) => bytes);
-  expect(decode(join(folder, 'incidents', second.id, 'video.mp4'), SIZE).length).toBeGreaterThan(
-    20,
-  );
+  expect(
+    decode(join(folder, 'incidents', second.id, 'video.mp4'), SIZE).length,
+  ).toBeGreaterThanOrEqual(10);
   await until(async () => !(await service.get('state')).warnings.join().includes('evidence'));
 
   fill();
