@@ -1,13 +1,13 @@
 import { stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { Frame } from '../runtime/index.js';
 import { SETTINGS, type SettingsName } from '../model/checkpoint/settings.js';
 import type { Cost } from '../model/info.js';
-import { integer } from './options.js';
+import { integer, MODEL } from './options.js';
 import { say, showProgress as onProgress } from './progress.js';
 import { addPatterns } from './score.js';
 
-const MODEL = ['--model <file>', 'a model file to use in place of the shipped one'] as const;
 const OUT = ['--out <file>', 'the model file to write'] as const;
 
 export function register(program: Command): void {
@@ -85,7 +85,7 @@ async function pull(flags: { model?: string; from?: string }): Promise<void> {
 async function checkReplaceable(out: string): Promise<void> {
   const { readModelFile } = await import('../model/index.js');
   if (!(await stat(out).catch(() => undefined))?.size) return;
-  await readModelFile(out).catch(() => {
+  await readModelFile(resolve(out)).catch(() => {
     throw new RangeError(`--out: ${out} exists and is not a model, so it is left as it is`);
   });
 }

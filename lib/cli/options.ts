@@ -49,6 +49,8 @@ export function parseRate(text: string): number {
 
 export const parseSeed = integer(0, 2 ** 32 - 1);
 
+export const MODEL = ['--model <model>', 'default, fast, or the path of a model file'] as const;
+
 export interface EngineFlags {
   model?: string;
   backend?: 'auto' | 'tensorrt' | 'cpu';
@@ -61,7 +63,7 @@ export function addEngineOptions(command: Command): Command {
   const backend = new Option('--backend <name>', 'where the model runs; auto unless given');
   const precision = new Option('--precision <type>', "the backbone's arithmetic");
   return command
-    .option('--model <file>', 'a model file to use in place of the shipped one')
+    .option(...MODEL)
     .addOption(backend.choices(['auto', 'tensorrt', 'cpu']))
     .addOption(precision.choices(['int8', 'fp16', 'fp32']))
     .option('--threads <count>', 'threads for the CPU back end', integer(1));

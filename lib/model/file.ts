@@ -10,6 +10,7 @@ import { configSchema, type ModelConfig } from './config.js';
 import { parseSafetensors, serialiseSafetensors, type StoredTensor } from './safetensors.js';
 
 const FORMAT_VERSION = 2;
+const SHIPPED = ['default', 'fast'];
 export const LARGEST_MODEL = 2 ** 30;
 
 export interface ModelFile {
@@ -55,9 +56,11 @@ export function invalidModel(path: string, cause: unknown): KestrelError {
   });
 }
 
-/** `model` is a file's path, or `default` for the model that ships in the package. */
+/** `model` is a file's path, or the name of a model that ships in the package. */
 export async function readModelFile(model = 'default'): Promise<ReadModelFile> {
-  const path = model === 'default' ? join(packageRoot, 'models', 'default.safetensors') : model;
+  const path = SHIPPED.includes(model)
+    ? join(packageRoot, 'models', `${model}.safetensors`)
+    : model;
   const missing = (cause: unknown): never => {
     throw new KestrelError('MODEL_MISSING', `cannot read ${path}: ${messageOf(cause)}`, { cause });
   };

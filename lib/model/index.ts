@@ -4,9 +4,10 @@ export { readModelFile, writeModelFile, type ModelFile, type ReadModelFile } fro
 export { SCORE_STRIDE, TAPS } from './graphs/correlation.js';
 export { DENSE_STRIDE } from './graphs/dense-head.js';
 export { binsOf, DESCRIBED, FEW_DESCRIBED } from './graphs/describe.js';
-export { hasDetector, KINDS, TILE, type Kind } from './graphs/detector.js';
+export { hasDetector, HEAD_STRIDES, KINDS, type Head, type Kind } from './graphs/detector.js';
 export type { Precision } from './graphs/index.js';
 export { CANDIDATES } from './graphs/iou-net.js';
+export type { TileShape } from './graphs/tile.js';
 export { cachedBackbone, cachePathOf, loadWeights } from './hub.js';
 export * from './likelihood.js';
 export { Network } from './network.js';

@@ -11,10 +11,12 @@ import {
   type GraphName,
   type Precision,
 } from './graphs/index.js';
+import { headsOf, type Head } from './graphs/detector.js';
+import type { TileShape } from './graphs/tile.js';
 import { loadWeights } from './hub.js';
 import type { Likelihood } from './likelihood.js';
 import { FALLBACKS } from './fallbacks.js';
-import type { Weights } from './weights.js';
+import { Weights } from './weights.js';
 
 type SharedGraph = Exclude<GraphName, 'learn'>;
 
@@ -38,12 +40,15 @@ function formFor(
   throw new KestrelError('MODEL_INVALID', `${path} has no INT8 scales: ${advice}`);
 }
 
-/** It loads the weights again, so that an engine which never detects does not hold them. */
-function tileBuilder(
-  model: ReadModelFile,
-  form: FeatureForm,
-): () => Promise<GraphSource | undefined> {
-  return async () => buildTileGraph(model.config, await loadWeights(model), form);
+/** It loads the backbone again, so that an engine which never detects does not hold it. */
+function tileBuilder(model: ReadModelFile, form: FeatureForm) {
+  return async (shape: TileShape): Promise<GraphSource> => {
+    const own = shape.head === 'proposer';
+    const weights = own ? new Weights(model.tensors) : await loadWeights(model);
+    return buildTileGraph(model.config, weights, form, shape).catch((error: unknown) => {
+      throw invalidModel(model.path, error);
+    });
+  };
 }
 
 /**
@@ -58,7 +63,7 @@ export class Network {
   readonly likelihood: Likelihood;
   /** The dense head's `describe` for fewer boxes. It shares only the maps. */
   describeFew?: BoundGraph;
-  #tile?: Promise<BoundGraph>;
+  readonly #tiles = new Map<string, Promise<BoundGraph>>();
 
   private constructor(
     readonly runtime: Runtime,
@@ -67,7 +72,8 @@ export class Network {
     readonly ancestors: readonly string[],
     readonly precision: Precision,
     readonly learn: Program,
-    private readonly buildTile: () => Promise<GraphSource | undefined>,
+    readonly heads: readonly Head[],
+    private readonly buildTile: (shape: TileShape) => Promise<GraphSource>,
   ) {
     this.likelihood = config.likelihood ?? FALLBACKS[config.box];
   }
@@ -103,6 +109,7 @@ export class Network {
       ancestors,
       form.precision,
       await runtime.compile(await learn),
+      headsOf(weights),
       tileBuilder(model, form),
     );
     for (const [name, source] of Object.entries(shared)) {
@@ -119,15 +126,21 @@ export class Network {
     return network;
   }
 
-  /** The graph that detects in a tile of a frame, with tensors of its own. It is compiled on first use. */
-  tile(): Promise<BoundGraph> {
-    this.#tile ??= (async () => {
-      const [source, tensors] = [await this.buildTile(), {}];
-      if (!source) throw new KestrelError('MODEL_INVALID', 'this model has no detector');
-      return { tensors, binding: await this.#bind(source, tensors) };
-    })();
-    this.#tile.catch(() => (this.#tile = undefined));
-    return this.#tile;
+  /** A graph that detects in a tile of a frame, with tensors of its own. It is compiled on first use. */
+  async tile(shape: TileShape): Promise<BoundGraph> {
+    if (!this.heads.includes(shape.head))
+      throw new KestrelError('MODEL_INVALID', `this model has no ${shape.head}`);
+    const key = `${shape.head}${shape.side}`;
+    let tile = this.#tiles.get(key);
+    if (!tile) {
+      tile = this.buildTile(shape).then(async (source) => {
+        const tensors = {};
+        return { tensors, binding: await this.#bind(source, tensors) };
+      });
+      this.#tiles.set(key, tile);
+      tile.catch(() => this.#tiles.delete(key));
+    }
+    return tile;
   }
 
   async #bind(source: GraphSource, shared: Record<string, Tensor>): Promise<Binding> {

@@ -1,13 +1,16 @@
 import { z } from 'zod';
 import { countOf, type Shape } from '../graph/index.js';
+import { fromFloat16, toFloat16 } from './float16.js';
 
 export interface StoredTensor {
   shape: Shape;
   data: Float32Array;
+  /** Whether its file holds it in float16, as it will when it is written again. */
+  half?: boolean;
 }
 
 export interface Safetensors {
-  /** The float32 tensors. Those of other types, such as batch-norm counters, are passed over. */
+  /** The float32 and float16 tensors. Those of other types, such as batch-norm counters, are passed over. */
   tensors: Map<string, StoredTensor>;
   metadata: Record<string, string>;
 }
@@ -21,7 +24,7 @@ const entry = z.object({
 });
 const headerSchema = z.object({ __metadata__: z.record(z.string(), z.string()).optional() });
 
-/** The tensors are views of `file` where their alignment allows. */
+/** The float32 tensors are views of `file` where their alignment allows. */
 export function parseSafetensors(file: Buffer): Safetensors {
   const start = LENGTH_BYTES + (file.length < LENGTH_BYTES ? 0 : Number(file.readBigUInt64LE()));
   if (start > file.length) throw new Error('it is cut short, or is not a safetensors file');
@@ -36,29 +39,38 @@ export function parseSafetensors(file: Buffer): Safetensors {
       data_offsets: [from, to],
     } = entry.parse(value);
     if (start + to > file.length) throw new Error(`it is cut short within ${name}`);
-    if (dtype !== 'F32') continue;
-    if (to - from !== 4 * countOf(shape)) throw new Error(`${name} does not fit its shape`);
+    if (dtype !== 'F32' && dtype !== 'F16') continue;
+    const [half, count] = [dtype === 'F16', countOf(shape)];
+    const size = half ? 2 : 4;
+    if (to - from !== size * count) throw new Error(`${name} does not fit its shape`);
     const view = file.subarray(start + from, start + to);
-    const { buffer, byteOffset } = view.byteOffset % 4 === 0 ? view : new Uint8Array(view);
-    tensors.set(name, { shape, data: new Float32Array(buffer, byteOffset, countOf(shape)) });
+    const { buffer, byteOffset } = view.byteOffset % size === 0 ? view : new Uint8Array(view);
+    tensors.set(
+      name,
+      half
+        ? { shape, data: fromFloat16(new Uint16Array(buffer, byteOffset, count)), half }
+        : { shape, data: new Float32Array(buffer, byteOffset, count) },
+    );
   }
   return { tensors, metadata };
 }
 
-export function bytesOf({ data }: StoredTensor): Uint8Array {
-  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+function bytesOf({ data, half }: StoredTensor): Uint8Array {
+  const { buffer, byteOffset, byteLength } = half ? toFloat16(data) : data;
+  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
 export function serialiseSafetensors({ tensors, metadata }: Safetensors): Buffer {
+  const bodies = [...tensors.values()].map(bytesOf);
   let end = 0;
-  const entries = [...tensors].map(([name, { shape, data }]) => [
+  const entries = [...tensors].map(([name, { shape, half }], i) => [
     name,
-    { dtype: 'F32', shape, data_offsets: [end, (end += data.byteLength)] },
+    { dtype: half ? 'F16' : 'F32', shape, data_offsets: [end, (end += bodies[i].length)] },
   ]);
   const json = JSON.stringify({ __metadata__: metadata, ...Object.fromEntries(entries) });
   const length = 8 * Math.ceil(Buffer.byteLength(json) / 8);
   const header = Buffer.alloc(LENGTH_BYTES + length, ' ');
   header.writeBigUInt64LE(BigInt(length));
   header.write(json, LENGTH_BYTES);
-  return Buffer.concat([header, ...[...tensors.values()].map(bytesOf)]);
+  return Buffer.concat([header, ...bodies]);
 }

@@ -25,7 +25,7 @@ export class Weights {
 
   get(name: string): StoredTensor {
     const tensor = this.tensors.get(this.nameOf(name));
-    if (!tensor) throw new RangeError(`there is no float32 tensor ${this.nameOf(name)}`);
+    if (!tensor) throw new RangeError(`there is no floating-point tensor ${this.nameOf(name)}`);
     return tensor;
   }
 

@@ -90,25 +90,39 @@ def inheritance(path: Path | None, same_backbone: bool, same_tracker: bool) -> d
     }
 
 
+def compact(value: Tensor, rounded: bool) -> Tensor:
+    """A kernel goes into float16 if it may be `rounded`, or if that loses nothing."""
+    fits = value.dim() > 1 and (rounded or torch.equal(value.half().to(value.dtype), value))
+    return (value.half() if fits else value).detach().cpu().contiguous()
+
+
 def write_model(
     model: Model,
     path: Path,
     detectors: Detectors | None = None,
     form: str | None = None,
     inherited: dict[str, Any] | None = None,
+    half: bool = False,
 ) -> None:
-    """A public backbone is named in the file, and any other is copied into it."""
+    """A public backbone is named in the file, and any other is copied into it.
+
+    With `half`, the kernels that are being trained are rounded to float16. No other weight is.
+    """
     source, inherited = named_source(model), inherited or {}
     tensors = {
-        k: v for k, v in model.state_dict().items() if not (source and k.startswith(BACKBONE))
+        name: value
+        for name, value in model.state_dict(keep_vars=True).items()
+        if not (source and name.startswith(BACKBONE))
     }
     earlier = inherited.get("tensors", {})
     if detectors:
-        own = detectors.state_dict()
+        own = detectors.state_dict(keep_vars=True)
         tensors |= {name: own[path] for name, path in detectors.names(form).items()}
         earlier = {k: v for k, v in earlier.items() if k.startswith("proposer.") and not form}
     stored = {
-        k: v.cpu().contiguous() for k, v in (earlier | tensors).items() if v.is_floating_point()
+        name: compact(value, half and value.requires_grad)
+        for name, value in (earlier | tensors).items()
+        if value.is_floating_point()
     }
     backbone = {k: v for k, v in model.config["backbone"].items() if source or k != "source"}
     config = model.config | {"backbone": backbone}

@@ -168,9 +168,8 @@ class Trainer:
 
     def write(self, name: str, form: str | None = None) -> None:
         form = form or next(iter(self.detectors.forms if self.detectors else ()), None)
-        write_model(
-            self.model, self.out / f"{name}.safetensors", self.detectors, form, self.inherited
-        )
+        path = self.out / f"{name}.safetensors"
+        write_model(self.model, path, self.detectors, form, self.inherited, self.recipe.half)
 
     def save(self, step: int) -> None:
         self.write("model")

@@ -158,6 +158,8 @@ class Recipe:
     objective: Objective = field(default_factory=Objective)
     footage: Footage | None = None
     detection: Detection | None = None
+    half: bool = False
+    """Whether the model file holds the kernels that were trained in float16."""
 
     def __post_init__(self) -> None:
         if (self.tunes_backbone or self.detection) and self.schedule.replayed:

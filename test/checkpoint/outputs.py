@@ -5,39 +5,23 @@ import sys
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch.nn import functional
-from train.files import read_model
+from train.files import read_model, widths_of
 from train.network.classifier import correlate, distances, normalise
 from train.network.dense_head import STRIDE, cell_centres
-from train.network.detector import Detector, Inputs
+from train.network.detector import Detectors
 from train.network.layers import precise_pool
 from train.network.model import Model
-from train.recipe import Widths
 
 STEPS = 3
-TILE = 400
 
 
 def build(config, tensors):
     """The trainer's network, with widths taken from the tensors' shapes."""
-    layers = {
-        "shallow": ["pyramid.shallow.stem.0"],
-        "fine": ["pyramid.lateral2", "pyramid.lateral2.0"],
-        "coarse": ["pyramid.lateral3.0"],
-        "classifier": ["classifier.filter_initializer.filter_conv"],
-        "iou": ["bb_regressor.conv3_1t.0"],
-        "iou_hidden": ["bb_regressor.fc3_rt.linear"],
-    }
-    widths = {
-        width: len(tensors[f"{name}.weight"])
-        for width, names in layers.items()
-        for name in names
-        if f"{name}.weight" in tensors
-    }
     entropy = config["optimizer"]["kind"] == "prdimp"
     stand_in = {"optimizer": {"kind": "dimp", "binWidth": 1}} if entropy else {}
-    model = Model(config | stand_in, Widths(**widths))
+    model = Model(config | stand_in, widths_of(tensors))
     for name in model.load_state_dict(tensors, strict=False).missing_keys:
         assert name.endswith("tracked") or (entropy and ".filter_optimizer." in name), name
     return model.eval().requires_grad_(False)
@@ -76,22 +60,26 @@ def dense_outputs(model, features, boxes):
     }
 
 
-def detector_outputs(model, tensors, patch, maps, fine, box):
-    """Of the first patch."""
-    own = {k.removeprefix("detector."): v for k, v in tensors.items() if k.startswith("detector.")}
-    detector = Detector(model.feature_extractor.channels, fine.shape[1], True).eval()
-    assert all(k.endswith("tracked") for k in detector.load_state_dict(own, False).missing_keys)
-    kinds, sides = detector(Inputs(*maps, fine))[0][0].split([3, 4])
-    tile = functional.interpolate(patch, TILE)
-    wide = model.feature_extractor(tile)
-    small = detector(Inputs(*wide, model(wide).fine))[1][0].split([3, 4])
-    whitened = functional.conv2d(maps.layer2[:1], own["texture.weight"], own["texture.bias"])
+def detector_outputs(model, tensors, maps, box):
+    """Of one patch, which serves as a tile too."""
+    forms = ["proposer"] * ("proposer.predict.weight" in tensors)
+    if "small.predict.weight" in tensors:
+        forms.append("fused" if "small.proposed.0.weight" in tensors else "plain")
+    detectors = Detectors(model.feature_extractor.channels, widths_of(tensors), tuple(forms)).eval()
+    names = detectors.names(forms[-1] if forms else None)
+    own = {path: tensors[name] for name, path in names.items() if not name.endswith("tracked")}
+    assert all(k.endswith("tracked") for k in detectors.load_state_dict(own, False).missing_keys)
+    large, small = detectors(maps, 1)
+    heads = {"proposer" if form == "proposer" else "small": small[form] for form in forms}
+    outputs = dict(zip(("kinds", "sides"), large[0].split([3, 4]), strict=True))
+    for head, predictions in (heads | {"detector": large}).items():
+        outputs[f"{head}.kinds"], outputs[f"{head}.sides"] = predictions[0].split([3, 4])
+    whitened = detectors.detector.texture(maps.layer2)
     middle = torch.cat(
         [box[:2] + box[2:] * torch.tensor([0.2, 0.05]), box[2:] * torch.tensor([0.6, 0.9])]
     )
     stripes = precise_pool(whitened, middle[None, None], 4, STRIDE)[0, 0].mean(2).T.flatten()
-    outputs = dict(kinds=kinds, sides=sides, texture=functional.normalize(stripes, dim=0))
-    return outputs | dict(tile=tile, smallKinds=small[0], smallSides=small[1])
+    return outputs | {"texture": functional.normalize(stripes, dim=0)}
 
 
 def iou_outputs(net, features, boxes):
@@ -137,9 +125,9 @@ def write_outputs(config, tensors, path):
     else:
         outputs |= iou_outputs(model.bb_regressor, features, boxes)
     if "detector.predict.weight" in tensors:
-        outputs |= detector_outputs(model, tensors, patches[:1], maps, features.fine, box)
+        outputs |= detector_outputs(model, tensors, maps.part(0, 1), box)
     save_file({name: value.detach().clone().contiguous() for name, value in outputs.items()}, path)
 
 
 if __name__ == "__main__":
-    write_outputs(read_model(Path(sys.argv[1]))[0], load_file(sys.argv[1]), sys.argv[2])
+    write_outputs(*read_model(Path(sys.argv[1])), sys.argv[2])

@@ -61,15 +61,16 @@ describe('a full-size checkpoint with the published names', { timeout: 600_000 }
   });
 });
 
-test('the shipped model matches PyTorch', async (context) => {
+test.for(['default', 'fast'])('the %s model matches PyTorch', async (name, context) => {
   needPython(context);
-  const { config, tensors } = await readModelFile();
-  const backbone = await cachedBackbone(config.backbone.source);
+  const { config, tensors } = await readModelFile(name);
+  const { source } = config.backbone;
+  const backbone = source ? await cachedBackbone(source) : [];
   need(context, Boolean(backbone), 'the backbone: run kestrel model pull');
   await writeModelFile(at('whole.safetensors'), {
     config,
     tensors: new Map([...backbone, ...tensors]),
   });
   await python('test/checkpoint/outputs.py', at('whole.safetensors'), at('whole.outputs'));
-  await expectParity('default', at('whole.outputs'));
+  await expectParity(name, at('whole.outputs'));
 });

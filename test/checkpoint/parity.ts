@@ -55,16 +55,16 @@ async function engineOutputs(network: Network, given: Values) {
     Object.assign(found, { description }, signature.length > 0 && { signature });
     if (tensors.kinds) {
       const [kinds, sides] = [await read(tensors.kinds), await read(tensors.sides)];
-      const tile = await network.tile();
+      Object.assign(found, { texture, kinds, sides });
+    }
+    for (const head of network.heads) {
+      const tile = await network.tile({ head, side: config.tracker.patchSize });
       await runtime.submit([
-        write(tile.tensors.patch, given.tile),
+        write(tile.tensors.patch, part(given.patches, 0, 2)),
         { op: 'run', binding: tile.binding },
       ]);
-      const [smallKinds, smallSides] = [
-        await read(tile.tensors.smallKinds),
-        await read(tile.tensors.smallSides),
-      ];
-      Object.assign(found, { texture, kinds, sides, smallKinds, smallSides });
+      for (const name of ['kinds', 'sides'])
+        found[`${head}.${name}`] = await read(tile.tensors[name]);
     }
   }
   const binding = learn.bind({ ...memory, filter: tensors.filter, next: tensors.next });

@@ -3,8 +3,10 @@ import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { importCheckpoint } from '../../lib/model/checkpoint/index.js';
 import { sha256 } from '../../lib/model/file.js';
+import { headsOf } from '../../lib/model/graphs/detector.js';
 import { buildGraphs, buildTileGraph, type FeatureForm } from '../../lib/model/graphs/index.js';
 import { loadWeights, readModelFile } from '../../lib/model/index.js';
+import { TILE } from '../../lib/tracker/observe/tiles.js';
 
 const [folder, ...paths] = process.argv.slice(2);
 const written = new Set<string>();
@@ -15,10 +17,11 @@ for (const path of paths) {
   const forms: FeatureForm[] = [{ precision: 'fp32' }];
   if (model.ranges) forms.push({ precision: 'int8', form: 'signed', ranges: model.ranges });
   for (const form of forms) {
-    const tile = await buildTileGraph(model.config, weights, form);
-    const graphs = { ...buildGraphs(model.config, weights, form), ...(tile && { tile }) };
-    for (const [name, source] of Object.entries(graphs)) {
-      const { onnx, precision } = await source;
+    const tiles = headsOf(weights).map((head) =>
+      buildTileGraph(model.config, weights, form, { head, side: TILE }),
+    );
+    for (const source of [...Object.values(buildGraphs(model.config, weights, form)), ...tiles]) {
+      const { name, onnx, precision } = await source;
       if (written.has(sha256(onnx))) continue;
       written.add(sha256(onnx));
       await writeFile(join(folder, `${basename(path)}-${name}-${precision}.onnx`), onnx);

@@ -1,4 +1,4 @@
-import { chmod, mkdtemp, readdir, readFile, rm, truncate, writeFile } from 'node:fs/promises';
+import { chmod, mkdtemp, readdir, readFile, rm, stat, truncate, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { Engine, type Progress } from '../../lib/index.js';
 import { sha256 } from '../../lib/model/file.js';
+import { fromFloat16 } from '../../lib/model/float16.js';
 import {
   cachePathOf,
   loadWeights,
@@ -14,6 +15,8 @@ import {
   serialiseSafetensors,
   writeModelFile,
 } from '../../lib/model/index.js';
+import { overlap } from '../../lib/support/box.js';
+import { plainClip } from '../tracker/support.js';
 
 const shipped = await readModelFile();
 let folder: string;
@@ -139,6 +142,46 @@ describe('a model file', () => {
     expect(tensors.get('box_head.embed.weight')).toEqual(
       shipped.tensors.get('box_head.embed.weight'),
     );
+  });
+
+  test('keeps every finite float16 value, and its size, when it is written again', async () => {
+    const halves = Uint16Array.from({ length: 2 ** 16 }, (_, i) => i).filter(
+      (bits) => (bits & 0x7c00) !== 0x7c00,
+    );
+    const data = fromFloat16(halves);
+    expect([1, 0x3c00, 0x3555, 0x7bff].map((bits) => data[bits])).toEqual([
+      2 ** -24,
+      1,
+      0.333251953125,
+      65504,
+    ]);
+    expect([...fromFloat16(Uint16Array.of(0xc000, 0xfc00, 0x7e00))]).toEqual([-2, -Infinity, NaN]);
+    // The odd length leaves the float32 tensor unaligned.
+    const tensors = new Map([
+      ['half', { shape: [data.length - 1], data: data.subarray(1), half: true }],
+      ['single', { shape: [1], data: Float32Array.of(0.1) }],
+    ]);
+    await writeModelFile(path(), { config: shipped.config, tensors });
+    const first = await readFile(path());
+    expect(first.subarray(-2 * data.length - 2, -4)).toEqual(Buffer.from(halves.buffer, 2));
+    const model = await readModelFile(path());
+    expect(model.tensors).toEqual(tensors);
+    await writeModelFile(path(), model);
+    expect((await readFile(path())).equals(first)).toBe(true);
+  });
+
+  test('named fast is small, and tracks and detects with no backbone to fetch', async () => {
+    vi.stubEnv('KESTREL_HOME', folder);
+    const { path: own, config } = await readModelFile('fast');
+    expect(config.backbone.source).toBeUndefined();
+    expect((await stat(own)).size).toBeLessThan(6e6);
+    const { frames, truth } = plainClip(2);
+    const engine = await Engine.open({ model: 'fast', backend: 'cpu' });
+    const { box } = await (await engine.track(frames[0], truth[0])).update(frames[1]);
+    const [found] = await engine.detect(frames[1], { kinds: ['person'] });
+    await engine.close();
+    expect(Math.min(overlap(box, truth[1]), overlap(found.box, truth[1]))).toBeGreaterThan(0.5);
+    expect(await readdir(folder)).toEqual([]);
   });
 
   test('is refused, with the cause, when absent, cut short, huge, newer or incomplete', async () => {

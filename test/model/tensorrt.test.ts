@@ -38,7 +38,8 @@ test('every graph keeps to opset 13, the listed operators and constant convoluti
     ...{ normaliseLabel: true, labelThreshold: 0, labelShrink: 0, uniformWeight: 0 },
   };
   const others = [
-    await buildTileGraph(model.config, weights, signed),
+    await buildTileGraph(model.config, weights, signed, { head: 'detector', side: 64 }),
+    await buildTileGraph(model.config, weights, signed, { head: 'proposer', side: 64 }),
     await buildGraphs(model.config, weights, { precision: 'fp16' }).features,
     await iouDescribeGraph(iou, maps),
     await refineGraph(iou, maps),

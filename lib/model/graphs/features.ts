@@ -1,7 +1,7 @@
 import { Graph, type Arithmetic, type Kernel, type Value } from '../../graph/index.js';
 import type { ModelConfig } from '../config.js';
 import type { Weights } from '../weights.js';
-import { detectorMaps, hasDetector, type DetectorMaps } from './detector.js';
+import { detectorMaps, hasDetector } from './detector.js';
 import { iouFeatures } from './iou-net.js';
 import { Module } from './module.js';
 import { imagePyramid, lateralFusion, residualFusion } from './pyramid.js';
@@ -33,24 +33,28 @@ export function featureBlock(net: Module, kind: 'conv' | 'block', layer3: Value)
   return net.conv(residualBlock(net.within('0'), 'basic', layer3, 1), net.weights.kernel('1'));
 }
 
+/** A graph's input, a `patch` of RGB values, as the networks take it. */
+export function normalisedPatch(graph: Graph, side: number): Value {
+  return graph
+    .input('patch', [1, 3, side, side], [0, 255])
+    .sub(graph.constant([1, 3, 1, 1], MEAN))
+    .mul(graph.constant([1, 3, 1, 1], GAIN));
+}
+
+export function backboneStages(net: Module, config: ModelConfig, image: Value): Value[] {
+  return resnet(net.within('feature_extractor'), config.backbone, net.activation('image', image));
+}
+
 /** From a `patch` of RGB values to the maps that the classifier and the box head read, and the detector's. */
 export function featuresGraph(
   config: ModelConfig,
   weights: Weights,
   arithmetic: Arithmetic,
-  graph = new Graph('features'),
-  patchSize = config.tracker.patchSize,
-): { graph: Graph; maps: Record<string, Value>; detector?: DetectorMaps } {
+): { graph: Graph; maps: Record<string, Value> } {
+  const graph = new Graph('features');
   const net = new Module(weights, arithmetic);
-  const image = graph
-    .input('patch', [1, 3, patchSize, patchSize], [0, 255])
-    .sub(graph.constant([1, 3, 1, 1], MEAN))
-    .mul(graph.constant([1, 3, 1, 1], GAIN));
-  const stages = resnet(
-    net.within('feature_extractor'),
-    config.backbone,
-    net.activation('image', image),
-  );
+  const image = normalisedPatch(graph, config.tracker.patchSize);
+  const stages = backboneStages(net, config, image);
 
   const pyramid = net.within('pyramid');
   const levels = config.imagePyramid ? imagePyramid(pyramid, image) : undefined;
@@ -68,12 +72,8 @@ export function featuresGraph(
     config.box === 'dense'
       ? { fine, ...(fused && levels && { shallow: levels[0] }) }
       : { fine, coarse: layer3, ...iouFeatures(net.within('bb_regressor'), fine, layer3) };
-  const detector = hasDetector(weights)
-    ? detectorMaps(net.within('detector'), image, stages, fine)
-    : undefined;
-  return {
-    graph,
-    maps: { raw: extractor.result('out', raw), ...boxMaps, ...detector?.maps },
-    detector,
-  };
+  // Named before the detector's layers are, so that each is charged with its own cost.
+  const maps = { raw: extractor.result('out', raw), ...boxMaps };
+  const detected = hasDetector(weights) && detectorMaps(net.within('detector'), stages);
+  return { graph, maps: { ...maps, ...detected } };
 }

@@ -2,7 +2,6 @@ import type { GraphSource, Int8Form } from '../../runtime/index.js';
 import {
   Arithmetic,
   Avx2Int8,
-  Graph,
   SignedInt8,
   UnsignedInt8,
   type BuiltGraph,
@@ -14,10 +13,10 @@ import type { Weights } from '../weights.js';
 import { scoreGraph, startGraph } from './classifier.js';
 import { DENSE_HEAD_RANGE, regressGraph } from './dense-head.js';
 import { denseDescribeGraph, DESCRIBED, FEW_DESCRIBED } from './describe.js';
-import { TILE } from './detector.js';
 import { featuresGraph } from './features.js';
 import { iouDescribeGraph, refineGraph } from './iou-net.js';
 import { learnGraph } from './optimizer.js';
+import { tileGraph, type TileShape } from './tile.js';
 
 export type Precision = GraphSource['precision'];
 
@@ -90,16 +89,12 @@ export function buildGraphs(
   };
 }
 
-/** From a `patch` that is one tile of a frame to both of the detector's heads, if there is one. */
 export async function buildTileGraph(
   config: ModelConfig,
   weights: Weights,
   form: FeatureForm,
-): Promise<GraphSource | undefined> {
-  const graph = new Graph('tile');
-  const { detector } = featuresGraph(config, weights, arithmeticFor(form), graph, TILE);
-  if (!detector) return undefined;
-  const { kinds, sides } = detector.maps;
-  const built = await graph.build({ kinds, sides, ...detector.small() });
-  return { ...built, precision: form.precision, heavy: true };
+  shape: TileShape,
+): Promise<GraphSource> {
+  const { graph, maps } = tileGraph(config, weights, arithmeticFor(form), shape);
+  return { ...(await graph.build(maps)), precision: form.precision, heavy: true };
 }

@@ -7,7 +7,7 @@ import { MOST_OVERSIZE } from '../observe/padding.js';
 import { SETTINGS } from '../settings.js';
 
 export interface EngineOptions {
-  /** A model file's path, or the name of a model in the package. Default: `default`. */
+  /** `default`; `fast`, which is smaller and needs no download; or a model file's path. */
   model?: string;
   /** `auto`, the default, is TensorRT on a Jetson and the CPU elsewhere. */
   backend?: 'auto' | 'tensorrt' | 'cpu';

@@ -1,4 +1,10 @@
-import { DENSE_STRIDE, TILE, type Kind, type Network } from '../../model/index.js';
+import {
+  HEAD_STRIDES,
+  type Head,
+  type Kind,
+  type Network,
+  type TileShape,
+} from '../../model/index.js';
 import type { HeldFrame } from '../../runtime/index.js';
 import { clamp, clipped, holdsCentre, sizeOf, type Box, type Extent } from '../../support/box.js';
 import { mergeVotes, votesOf, type Detection } from './detections.js';
@@ -10,54 +16,91 @@ export interface DetectedObject {
   score: number;
 }
 
-/** Pixels that neighbouring tiles share at the least. A longer object may be cut in both. */
-const OVERLAP = 64;
-/** Each level of the pyramid is this many times smaller than the last. */
-const SHRINK = 3.2;
-/** The sizes, in a level's pixels, up to which the small head answers, and from which the other does. */
-const [SMALL_UNTIL, LARGE_FROM] = [22, 13];
-/** Pixels of a level within which a box touches its tile's edge. */
+/** A `square` of a frame, which a head sees as a patch of `side` pixels. */
+export interface Tile extends TileShape {
+  square: Box;
+}
+
+export const TILE = 384;
+/** Pixels of a patch that neighbouring tiles share at the least. A longer object may be cut in both. */
+const OVERLAP = 48;
+/** Pixels of a patch within which a box touches its tile's edge. */
 const RIM = 3;
 
-/** The starts of the fewest tiles of a `side` that cover a span, evenly spaced. */
-function starts(from: number, to: number, side: number): number[] {
-  const gaps = Math.ceil((to - from - side) / (side * (1 - OVERLAP / TILE)) - 1e-9);
-  if (gaps <= 0) return [from];
-  return Array.from({ length: gaps + 1 }, (_, i) =>
-    Math.round(from + (i * (to - from - side)) / gaps),
+/** The fewest squares of an `extent` that cover a region, evenly spaced, and share `shared` pixels. */
+export function squaresOver(region: Box, frame: Extent, extent: number, shared: number): Box[] {
+  const starts = (start: number, length: number, room: number): number[] => {
+    const from = Math.floor(clamp(start - shared / 2, 0, room));
+    const spare = clamp(start + length + shared / 2, 0, room) - from - extent;
+    const gaps = Math.max(Math.ceil(spare / (extent - shared) - 1e-9), 0);
+    return Array.from({ length: gaps + 1 }, (_, i) => Math.round(from + (i * spare) / (gaps || 1)));
+  };
+  const columns = starts(region.x, region.width, frame.width);
+  return starts(region.y, region.height, frame.height).flatMap((y) =>
+    columns.map((x) => ({ x, y, width: extent, height: extent })),
   );
 }
 
-/** The squares in which to search a region, from full size down to one that holds all of the frame. */
-export function tilesOf(region: Box, frame: Extent): Box[] {
-  const tiles: Box[] = [];
+/** The tiles in which to search a region, from full size down to one that holds all of it. */
+export function tilesOf(region: Box, frame: Extent, heads: readonly Head[]): Tile[] {
+  const tiles: Tile[] = [];
   const longest = Math.max(region.width, region.height);
-  for (let side = TILE; ; side *= SHRINK) {
-    const margin = (side * OVERLAP) / TILE / 2;
-    const [columns, rows] = [
-      [region.x, region.width, frame.width],
-      [region.y, region.height, frame.height],
-    ].map(([start, length, room]) => {
-      const from = Math.floor(clamp(start - margin, 0, room));
-      return starts(from, clamp(start + length + margin, 0, room), side);
-    });
-    for (const y of rows) for (const x of columns) tiles.push({ x, y, width: side, height: side });
+  for (let scale = 1; ; scale *= 2.5) {
+    const head = (scale === 1 && heads.findLast((name) => name !== 'detector')) || 'detector';
+    const extent = scale * TILE;
+    for (const square of squaresOver(region, frame, extent, scale * OVERLAP))
+      tiles.push({ head, side: TILE, square });
     // The network boxes no object that is much over a third of its tile.
-    if (side >= 2 * Math.min(region.width, region.height) && side >= longest) return tiles;
+    if (extent >= 2 * Math.min(region.width, region.height) && extent >= longest) return tiles;
   }
 }
 
-/** Whether a box reaches an edge of its tile that is not the frame's, and so may be cut short. */
-function isCut(box: Box, tile: Box, frame: Extent): boolean {
-  const rim = (RIM * tile.width) / TILE;
+/** Whether a box comes within a `rim` of an edge of its square that is not the frame's. */
+export function isCut(box: Box, square: Box, frame: Extent, rim: number): boolean {
   return (['x', 'y'] as const).some((axis) => {
     const side = axis === 'x' ? 'width' : 'height';
-    const [start, end] = [tile[axis], tile[axis] + tile[side]];
+    const [start, end] = [square[axis], square[axis] + square[side]];
     return (
-      (start > 0 && box[axis] < start + rim) ||
-      (end < frame[side] && box[axis] + box[side] > end - rim)
+      (start > 1e-6 && box[axis] < start + rim) ||
+      (end < frame[side] - 1e-6 && box[axis] + box[side] > end - rim)
     );
   });
+}
+
+/** The objects in a tile, whole or cut, in the frame's pixels, the surest first. */
+export async function objectsInTile(
+  network: Network,
+  frame: HeldFrame,
+  { head, side, square }: Tile,
+  minScore: number,
+): Promise<DetectedObject[]> {
+  const { tensors, binding } = await network.tile({ head, side });
+  const scale = square.width / side;
+  const affine = [scale, 0, square.x, 0, scale, square.y] as const;
+  const [kinds, sides] = await network.runtime.submit([
+    { op: 'crop', frame, to: tensors.patch, side, affine },
+    { op: 'run', binding },
+    { op: 'read', from: tensors.kinds },
+    { op: 'read', from: tensors.sides },
+  ]);
+  const objects = mergeVotes(votesOf(kinds, sides, HEAD_STRIDES[head], minScore / 2));
+  return objects.flatMap(({ box: own, kind, score }) => {
+    const [x, y] = [square.x + scale * own.x, square.y + scale * own.y];
+    const box = { x, y, width: scale * own.width, height: scale * own.height };
+    return score < minScore ? [] : [{ box, kind, score }];
+  });
+}
+
+/** The objects that are whole in a tile. */
+export async function detectInTile(
+  network: Network,
+  frame: HeldFrame,
+  tile: Tile,
+  minScore: number,
+): Promise<DetectedObject[]> {
+  const rim = (RIM * tile.square.width) / tile.side;
+  const objects = await objectsInTile(network, frame, tile, minScore);
+  return objects.filter(({ box }) => !isCut(box, tile.square, frame, rim));
 }
 
 export async function detect(
@@ -75,38 +118,10 @@ export async function detect(
       `options.region is wholly outside the ${frame.width}×${frame.height} frame`,
     );
   }
-  const { tensors, binding } = await network.tile();
-  const outputs = [tensors.kinds, tensors.sides, tensors.smallKinds, tensors.smallSides];
   const found: Required<Detection>[] = [];
-  for (const tile of tilesOf(region, frame)) {
-    const scale = tile.width / TILE;
-    const [logits, sides, smallLogits, smallSides] = await network.runtime.submit([
-      {
-        op: 'crop',
-        frame,
-        to: tensors.patch,
-        side: TILE,
-        affine: [scale, 0, tile.x, 0, scale, tile.y],
-      },
-      { op: 'run', binding },
-      ...outputs.map((from) => ({ op: 'read', from }) as const),
-    ]);
-    const large = votesOf(logits, sides, DENSE_STRIDE, minScore / 2);
-    const small = scale > 1 ? [] : votesOf(smallLogits, smallSides, DENSE_STRIDE / 2, minScore / 2);
-    const votes = [
-      ...large.filter(({ box }) => sizeOf(box) > LARGE_FROM),
-      ...small.filter(({ box }) => sizeOf(box) < SMALL_UNTIL),
-    ];
-    for (const { box: own, ...object } of mergeVotes(votes)) {
-      const [x, y] = [tile.x + scale * own.x, tile.y + scale * own.y];
-      const box = { x, y, width: scale * own.width, height: scale * own.height };
-      if (!isCut(box, tile, frame)) found.push({ ...object, box });
-    }
-  }
+  for (const tile of tilesOf(region, frame, network.heads))
+    found.push(...(await detectInTile(network, frame, tile, minScore)));
   return mergeVotes(found)
-    .filter(
-      ({ box, kind, score }) =>
-        score >= minScore && kinds.includes(kind) && holdsCentre(region, box),
-    )
+    .filter(({ box, kind }) => kinds.includes(kind) && holdsCentre(region, box))
     .map(({ box, kind, score }) => ({ box: clipped(box, frame), kind, score }));
 }
