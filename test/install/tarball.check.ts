@@ -105,14 +105,25 @@ test('a strict TypeScript consumer compiles', async () => {
   expect(result).not.toBeInstanceOf(Error);
 });
 
+/** Runs the command as another user, without a network. */
+function offline(args: string[], env: Record<string, string>) {
+  const isolate =
+    process.getuid() === 0 ? '--net --setuid 65534 --setgid 65534' : '--net --map-user 65534';
+  const command = [...isolate.split(' '), process.execPath, 'node_modules/.bin/kestrel', ...args];
+  return run('unshare', command, { cwd: app.folder, env });
+}
+
+test('the fast model tracks with no network and no home', async (context) => {
+  const { args, truth } = await droneClip(context, app.folder, 5);
+  const env = { HOME: '/nonexistent' };
+  expectToFollow(boxesOf(await offline([...args, '--model', 'fast'], env)), truth);
+});
+
 test('after `model pull`, another user tracks with no network and a read-only home', async (context) => {
   const env = { KESTREL_HOME: join(app.folder, 'home'), HOME: '/nonexistent' };
   await app.kestrel(['model', 'pull'], { KESTREL_HOME: env.KESTREL_HOME });
   const { args, truth } = await droneClip(context, app.folder, 5);
   await run('chmod', ['-R', 'a-w', env.KESTREL_HOME]);
   context.onTestFinished(async () => void (await run('chmod', ['-R', 'u+w', env.KESTREL_HOME])));
-  const isolate =
-    process.getuid() === 0 ? '--net --setuid 65534 --setgid 65534' : '--net --map-user 65534';
-  const command = [...isolate.split(' '), process.execPath, 'node_modules/.bin/kestrel', ...args];
-  expectToFollow(boxesOf(await run('unshare', command, { cwd: app.folder, env })), truth);
+  expectToFollow(boxesOf(await offline(args, env)), truth);
 });
