@@ -1,12 +1,12 @@
 import type { LimitFunction } from 'p-limit';
 import { DENSE_STRIDE, DESCRIBED, type Network } from '../../model/index.js';
 import type { HeldFrame, RuntimeCommand } from '../../runtime/index.js';
-import { centreOf, clipped, type Box } from '../../support/box.js';
+import { centreOf, clipped, sizeOf, type Box } from '../../support/box.js';
 import type { Descriptor, Observation } from '../associate/observation.js';
 import { boxHeadOf, type BoxHead } from '../observe/box-head.js';
 import { mergeVotes, votesOf, type Detection } from '../observe/detections.js';
 import { Patch } from '../observe/patch.js';
-import { detect } from '../observe/tiles.js';
+import { detectInTile, isCut, TILE } from '../observe/tiles.js';
 import { SETTINGS } from '../settings.js';
 import type { View } from './plan.js';
 import { WATCH } from './settings.js';
@@ -41,13 +41,13 @@ export class Observer {
 
   /** A model without a detector has no textures. */
   get describes(): boolean {
-    return 'kinds' in this.network.tensors;
+    return this.network.heads.includes('detector');
   }
 
-  /** Places that may hold an object. */
-  propose(frame: HeldFrame, region: Box): Promise<Detection[]> {
-    const kinds = ['person', 'vehicle', 'other'] as const;
-    return detect(this.network, frame, { kinds: [...kinds], region, minScore: WATCH.evenScore });
+  /** Places in a square that may hold an object, by the cheapest network that the model has. */
+  propose(frame: HeldFrame, square: Box): Promise<Detection[]> {
+    const head = this.network.heads.includes('proposer') ? 'proposer' : 'detector';
+    return detectInTile(this.network, frame, { head, side: TILE, square }, WATCH.leastProposal);
   }
 
   /** The objects that are whole in a view. */
@@ -67,18 +67,9 @@ export class Observer {
         const cell = Math.floor(x / view.side) + 2 * Math.floor(y / view.side);
         const square = view.squares[cell] as Box | undefined;
         if (!square) return [];
-        const box = patches[cell].boxInFrame(own.box);
-        const shown = clipped(box, frame);
-        const rim = RIM * patches[cell].scale;
-        const cut = (['x', 'y'] as const).some((axis) => {
-          const side = axis === 'x' ? 'width' : 'height';
-          const [start, end] = [square[axis], square[axis] + square[side]];
-          return (
-            (start > 1e-6 && shown[axis] < start + rim) ||
-            (end < frame[side] - 1e-6 && shown[axis] + shown[side] > end - rim)
-          );
-        });
-        return cut || shown.width * shown.height === 0 ? [] : [{ own, box: shown }];
+        const box = clipped(patches[cell].boxInFrame(own.box), frame);
+        const cut = isCut(box, square, frame, RIM * patches[cell].scale);
+        return cut || sizeOf(box) === 0 ? [] : [{ own, box }];
       });
       const looks = await this.#describe(whole.map(({ own }) => own.box));
       return whole.map(({ own, box }, i) => observationOf({ ...own, box }, looks[i]));

@@ -7,6 +7,8 @@ export const WATCH = {
   sweepPeriod: 0.75,
   /** Seconds: the most of that search that one update makes up for, so that fewer calls cost less. */
   longestStep: 0.2,
+  /** Score from which a place that the sweep proposes gets a look. */
+  leastProposal: 0.3,
   /** Seconds between looks at an object that stands alone. One that meets another is due at once. */
   lookPeriod: 0.1,
   /** Pixels of crops that a frame may spend on each object in view. Fewer than ten count as ten. */

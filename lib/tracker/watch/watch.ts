@@ -1,6 +1,6 @@
 import type { Kind } from '../../model/index.js';
 import type { HeldFrame } from '../../runtime/index.js';
-import { clamp, clipped, type Box, type Extent } from '../../support/box.js';
+import { clamp, clipped, type Box } from '../../support/box.js';
 import type { Descriptor, Observation } from '../associate/observation.js';
 import { cameraChange, takeThumbnail, type Thumbnail } from '../observe/camera.js';
 import type { Detection } from '../observe/detections.js';
@@ -16,21 +16,9 @@ import {
   withProposals,
   type Scene,
 } from './scene.js';
-import { sweep } from './sweep.js';
+import { sweep, sweptSquares } from './sweep.js';
 import { observationOf } from './track.js';
 import { cropsFor, MOST_CROPS, wantsOfDetections, wantsOfTracks, wasShown } from './wants.js';
-
-const CELL = 330;
-
-function cellsOf({ width, height }: Extent): Box[] {
-  const [columns, rows] = [Math.ceil(width / CELL), Math.ceil(height / CELL)];
-  return Array.from({ length: columns * rows }, (_, i) => ({
-    x: ((i % columns) * width) / columns,
-    y: (Math.floor(i / columns) * height) / rows,
-    width: width / columns,
-    height: height / rows,
-  }));
-}
 
 /** Takes every object in view through each frame. The caller makes one call at a time. */
 export class Watch {
@@ -69,9 +57,9 @@ export class Watch {
   async #search(before: Scene, frame: HeldFrame, seconds: number): Promise<Scene> {
     const { observer } = this;
     const first = this.#passes === undefined;
-    const { due, passes } = first
-      ? { due: [{ x: 0, y: 0, width: frame.width, height: frame.height }], passes: 0 }
-      : sweep(cellsOf(frame), this.#passes ?? 0, seconds);
+    const tiles = sweptSquares(frame);
+    const { due, passes } =
+      this.#passes === undefined ? { due: tiles, passes: 0 } : sweep(tiles, this.#passes, seconds);
     const proposals: Detection[] = [];
     for (const tile of due) proposals.push(...(await observer.propose(frame, tile)));
     const scene = withProposals(before, proposals.filter(this.#isWanted));
