@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from torch.utils.data import DataLoader
@@ -10,11 +9,10 @@ from torch.utils.data import DataLoader
 from .data.batches import Batch, Batches, Examples, View, join
 from .data.clips import draw_clips
 from .data.crops import Crop, draw_crops
-from .data.formats import read_sources
 from .data.labels import Source
-from .data.pictures import preload
 from .data.scenes import Scenes
-from .data.stills import Stills
+from .data.sources import Data
+from .data.stills import SMALLEST, Stills
 from .data.videos import Videos
 from .data.views import draw_stills
 from .network.backbone import Backbone
@@ -22,7 +20,6 @@ from .recipe import Footage, Recipe
 from .team import Team
 
 REPLAY_DEPTH = 100
-HELD_OUT_PICTURES = 1000
 
 
 def of_footage(videos: Videos, footage: Footage, recipe: Recipe, groups: int) -> Batches | None:
@@ -52,25 +49,24 @@ class Feed:
     frozen: Backbone | None = None
     """Set when the backbone is not trained, so that its maps can be made ahead and replayed."""
 
-    def __init__(
-        self, root: Path, without: list[str], recipe: Recipe, team: Team, workers: int
-    ) -> None:
+    def __init__(self, data: Data, recipe: Recipe, team: Team, workers: int) -> None:
+        root, without = data.root, data.without
         self.schedule, self.team, self.workers = recipe.schedule, team, workers
         self.groups = groups = team.share(recipe.schedule.groups) if recipe.schedule.groups else 0
         footage = recipe.footage
-        self.sources = [] if footage else read_sources(root, without)
-        data, checks = (
+        if footage and (data.frames or data.preload):
+            raise ValueError("--frames and --preload do not apply to GOT-10k and LaSOT")
+        sources = [] if footage else data.sources(recipe)
+        batches, checks = (
             of_footage(Videos(root, without, footage.odds, held_out), footage, recipe, groups)
             if footage
-            else of_pictures(self.sources, held_out, recipe, groups)
+            else of_pictures(sources, held_out, recipe, groups)
             for held_out in (False, True)
         )
-        if data is None:
-            raise ValueError(f"{root} holds no object that can be trained on")
-        self.data, self.checks = data, checks if team.leads else None
-
-    def preload(self) -> None:
-        preload(one.picture for source in self.sources for one in source.pictures)
+        if batches is None:
+            need = f"the tracker needs boxes of at least {SMALLEST} pixels"
+            raise ValueError(f"{root} holds no object that can be trained on: {need}")
+        self.data, self.checks = batches, checks if team.leads else None
 
     def prepare(self, examples: Examples) -> Batch | Examples:
         pixels, truth = examples.to(self.team.device)
@@ -83,7 +79,8 @@ class Feed:
         return found
 
     def held_out(self) -> list[Batch | Examples]:
-        found = self.first(self.checks, HELD_OUT_PICTURES, 30) if self.checks else []
+        count = self.schedule.held_out
+        found = self.first(self.checks, count, 30) if self.checks and count else []
         return [self.prepare(examples) for examples in found]
 
     def batches(self, steps: range) -> Iterator[Batch | Examples]:
@@ -97,6 +94,8 @@ class Feed:
             num_workers=self.workers,
             collate_fn=self.prepare if on_cpu else None,  # type: ignore[arg-type]
             pin_memory=not on_cpu,
+            # Workers share the preloaded pictures, and `draw` cannot be pickled.
+            multiprocessing_context="fork" if self.workers else None,
         )
         replay: deque[Batch] = deque(maxlen=REPLAY_DEPTH)
         count = schedule.replayed // max(schedule.groups, 1)

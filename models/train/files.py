@@ -1,14 +1,14 @@
-"""Model files, and the weights that a run starts from."""
+"""Reads and writes model files."""
 
-import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from .network.detector import Detectors
@@ -37,6 +37,8 @@ LAYERS = {
 
 
 def read_header(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise ValueError(f"there is no model file {path}")
     try:
         with safe_open(path, "pt") as file:
             return dict(json.loads(file.metadata()["kestrel"]))
@@ -61,10 +63,21 @@ def widths_of(tensors: dict[str, Tensor]) -> Widths:
     return Widths(**{width: len(kernel) for width, kernel in kernels.items()}, **side)
 
 
-def save_checkpoint(state: dict[str, Any], path: Path) -> None:
-    partial = path.with_name("partial.pt")
+def forms_of(tensors: dict[str, Tensor]) -> tuple[str, ...] | None:
+    """The form of a model's head for small objects, if it has one. None if it has no detector."""
+    if "detector.predict.weight" not in tensors:
+        return None
+    if "small.predict.weight" in tensors:
+        return ("fused" if "small.proposed.0.weight" in tensors else "plain",)
+    return ("proposer",) if "proposer.predict.weight" in tensors else ()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole."""
+    partial = path.with_suffix(".partial")
     with partial.open("wb") as file:
-        torch.save(state, file)
+        yield file
         file.flush()
         os.fsync(file)
     partial.replace(path)
@@ -74,20 +87,6 @@ def named_source(model: Model) -> dict[str, str] | None:
     """The public file that the backbone is, unless training changes it."""
     trained = any(parameter.requires_grad for parameter in model.feature_extractor.parameters())
     return None if trained else model.config["backbone"].get("source")
-
-
-def inheritance(path: Path | None, same_backbone: bool, same_tracker: bool) -> dict[str, Any]:
-    """What a new model keeps of an earlier one, beside the weights that it trains."""
-    if path is None:
-        return {}
-    header, tensors = read_header(path), read_model(path)[1]
-    kept = DETECTORS if same_backbone else "proposer."
-    fingerprint = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    return {
-        "tensors": {name: value for name, value in tensors.items() if name.startswith(kept)},
-        "likelihood": header["config"].get("likelihood"),
-        "ancestors": [*header.get("ancestors", []), fingerprint] if same_tracker else None,
-    }
 
 
 def compact(value: Tensor, rounded: bool) -> Tensor:
@@ -130,45 +129,5 @@ def write_model(
     for part, name in ((config, "likelihood"), (header, "ancestors")):
         if inherited.get(name):
             part[name] = inherited[name]
-    partial = path.with_suffix(".partial")
-    save_file(stored, partial, {"kestrel": json.dumps(header)})
-    partial.replace(path)
-
-
-def load_fitting(module: torch.nn.Module, tensors: dict[str, Tensor], path: Path) -> None:
-    own = module.state_dict()
-    for name, value in tensors.items():
-        if name not in own or own[name].shape != value.shape:
-            raise ValueError(f"{path} does not fit the recipe's network, at {name}")
-    module.load_state_dict(tensors, strict=False)
-
-
-def load_start(model: Model, path: Path | None) -> None:
-    """Start from the recipe's public backbone, or from a model that may lack the pyramid."""
-    config, tensors = read_model(path) if path else (model.config, {})
-    if source := config["backbone"].get("source"):
-        model.feature_extractor.fetch(source)
-    if path is None:
-        return
-    if named_source(model) not in (None, source):
-        raise ValueError(f"{path} has another backbone: add --set model.backbone.source=null")
-    if config["optimizer"] != model.config["optimizer"]:
-        raise ValueError(f"{path} has another optimizer than the recipe: {config['optimizer']}")
-    load_fitting(model, {k: v for k, v in tensors.items() if not k.startswith(DETECTORS)}, path)
-
-
-def load_detectors(detectors: Detectors, path: Path | None) -> bool:
-    """Whether the model to start from has a detector."""
-    tensors = read_model(path)[1] if path else {}
-    names = detectors.names(next(iter(detectors.forms), None))
-    found = {own: tensors[name] for name, own in names.items() if name in tensors}
-    if path:
-        load_fitting(detectors, found, path)
-    return "detector.texture.weight" in found
-
-
-def load_teacher(path: Path) -> tuple[Model, Widths]:
-    config, tensors = read_model(path)
-    model = Model(config, widths := widths_of(tensors)).requires_grad_(False)
-    load_start(model, path)
-    return model, widths
+    with replacing(path) as file:
+        file.write(save(stored, {"kestrel": json.dumps(header)}))

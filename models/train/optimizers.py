@@ -1,5 +1,6 @@
 """AdamW, and Muon for the convolutions whose scale a batch norm takes away."""
 
+import math
 from collections import defaultdict
 from itertools import pairwise
 from typing import Any
@@ -26,7 +27,8 @@ def as_matrix(kernel: Tensor) -> Tensor:
 
 
 class Optimizers:
-    def __init__(self, net: nn.Module, schedule: Schedule) -> None:
+    def __init__(self, net: nn.Module, schedule: Schedule, scaler: torch.GradScaler) -> None:
+        self.net, self.clip, self.scaler = net, schedule.clip or math.inf, scaler
         kernels = normed_kernels(net) if schedule.muon else set()
         self.matrices: dict[Tensor, Tensor] = {}
         plain, normed = defaultdict(list), defaultdict(list)
@@ -47,11 +49,21 @@ class Optimizers:
         if normed:
             self.all.append(torch.optim.Muon(groups(normed), adjust_lr_fn="match_rms_adamw"))
 
-    def prepare(self, rate: float) -> None:
-        """After the gradients are known."""
+    def step(self, loss: Tensor, rate: float) -> None:
+        scaler = self.scaler
+        self.net.zero_grad()
+        torch.autograd.backward(scaler.scale(loss))
         for kernel, matrix in self.matrices.items():
             assert kernel.grad is not None
             matrix.grad = as_matrix(kernel.grad)
         for optimizer in self.all:
+            scaler.unscale_(optimizer)
             for group in optimizer.param_groups:
                 group["lr"] = rate * group["share"]
+        norm = nn.utils.clip_grad_norm_(self.net.parameters(), self.clip)
+        # In float16 an overflow is expected now and then, and the scaler skips that step.
+        if not (scaler.is_enabled() or norm.isfinite()):
+            raise ValueError("the gradient is no longer finite: lower schedule.rate")
+        for optimizer in self.all:
+            scaler.step(optimizer)
+        scaler.update()

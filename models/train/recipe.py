@@ -1,11 +1,8 @@
 """A recipe: the model's configuration, as the model file carries it, and how to train it."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
-RECIPES = Path(__file__).parent / "recipes"
 KINDS = ("person", "vehicle", "other")
 FORMS = ("proposer", "fused", "plain")
 USUAL_ODDS = 10
@@ -57,7 +54,10 @@ class Detection:
     mosaics: float = 0.2
     """The share of both that are four smaller ones."""
     forms: tuple[str, ...] = ()
-    """The heads for small objects to train. The first goes into the model, and others beside it."""
+    """The heads for small objects to train. The first goes into the model, and others beside it.
+
+    In a recipe that `continues` a model, null means that model's own.
+    """
     odds: dict[str, float] = field(default_factory=dict)
     tile_odds: dict[str, float] = field(default_factory=dict)
     people: tuple[str, ...] = ("person", "pedestrian", "people")
@@ -135,6 +135,17 @@ class Schedule:
     """Unless 0, Muon trains the convolutions before batch norms, at this multiple of the rate."""
     minutes: float | None = None
     """Ends the run, and its fall of the rate, after this long if its steps take longer."""
+    warm_up: int = 100
+    """Steps over which the trapezium rises."""
+    fixed_statistics: bool = False
+    """Whether batch norms keep the statistics that they start with, as small batches need."""
+    held_out: int = 1000
+    """About how many crops of the held-out pictures are scored after each epoch."""
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "epoch", "warm_up", "rate", "minutes", "clip", "drop_every"):
+            if (value := getattr(self, name)) is not None and value <= 0:
+                raise ValueError(f"schedule.{name} must be above 0")
 
     def share_of(self, name: str) -> float:
         return next((share for module, share in self.shares.items() if name.startswith(module)), 1)
@@ -145,8 +156,9 @@ class Schedule:
     def rate_at(self, step: int, seconds: float = 0) -> float:
         if self.drop_every:
             return self.rate * 0.2 ** (step // (self.epoch * self.drop_every))
-        # Warm up over 100 steps, hold, then fall to zero over the last 60%.
-        return self.rate * min((step + 1) / 100, 1, (1 - self.progress(step, seconds)) / 0.6)
+        # Warm up, hold, then fall to zero over the last 60%.
+        rising, falling = (step + 1) / self.warm_up, (1 - self.progress(step, seconds)) / 0.6
+        return self.rate * min(rising, 1, falling)
 
 
 @dataclass(frozen=True)
@@ -156,6 +168,10 @@ class Recipe:
     views: Views
     schedule: Schedule
     objective: Objective = field(default_factory=Objective)
+    continues: bool = False
+    """Whether `model` and `widths` are those of the model in `--start`, which is then needed."""
+    video_gigabytes: float | None = None
+    """Keeps the videos' frames decoded in memory, and uses only as many as fit in this much."""
     footage: Footage | None = None
     detection: Detection | None = None
     half: bool = False
@@ -170,61 +186,15 @@ class Recipe:
             raise ValueError("views.learned must be at least 1 and less than views.count")
         if self.views.side % 16:
             raise ValueError("views.side must be a multiple of 16")
-        if min(self.schedule.steps, self.schedule.epoch) < 1:
-            raise ValueError("schedule.steps and epoch must be at least 1")
-        if self.schedule.groups < 1 and (self.tunes_backbone or not self.detection):
-            raise ValueError("schedule.groups may be 0 only for a detector on a frozen backbone")
+        if self.video_gigabytes is not None and self.video_gigabytes <= 0:
+            raise ValueError("video_gigabytes must be above 0")
+        detects_alone = self.detection and self.continues and not self.tunes_backbone
+        if self.schedule.groups < 1 and not detects_alone:
+            raise ValueError(
+                "schedule.groups may be 0 only for a detector, in a recipe that continues a model"
+                " with its backbone frozen"
+            )
 
     @property
     def tunes_backbone(self) -> bool:
         return self.schedule.share_of("feature_extractor.") > 0
-
-
-def read_tree(path: Path) -> dict[str, Any]:
-    """A recipe may name a shipped one as its `base`, and give only what differs."""
-
-    def merged(base: Any, own: Any) -> Any:
-        if not (isinstance(base, dict) and isinstance(own, dict)):
-            return own
-        return base | {name: merged(base.get(name), value) for name, value in own.items()}
-
-    tree = json.loads(path.read_text(encoding="utf-8-sig"))
-    base = tree.pop("base", None)
-    return dict(merged(read_tree(RECIPES / f"{base}.json") if base else {}, tree))
-
-
-def from_tree(tree: dict[str, Any]) -> Recipe:
-    sections = {
-        "widths": Widths,
-        "views": Views,
-        "schedule": Schedule,
-        "objective": Objective,
-        "footage": Footage,
-        "detection": Detection,
-    }
-    parts = {k: kind(**tree[k]) for k, kind in sections.items() if tree.get(k) is not None}
-    return Recipe(**tree | parts)
-
-
-def apply(change: str, tree: dict[str, Any]) -> None:
-    name, _, value = change.partition("=")
-    *parents, leaf = name.split(".")
-    for parent in parents:
-        tree = tree.get(parent) or {}
-    if leaf not in tree:
-        raise ValueError(f"there is no setting {name}")
-    try:
-        tree[leaf] = json.loads(value)
-    except ValueError:
-        raise ValueError(f"the value of {name} is not JSON (text needs quotes): {value}") from None
-
-
-def load_recipe(path: Path, changes: list[str]) -> Recipe:
-    """Read a recipe and apply changes such as `schedule.steps=100`, whose values are JSON."""
-    try:
-        tree = asdict(from_tree(read_tree(path)))
-        for change in changes:
-            apply(change, tree)
-        return from_tree(tree)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{path}: {error}") from error

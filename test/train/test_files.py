@@ -2,16 +2,20 @@
 
 import torch
 from safetensors.torch import load_file
-from train.files import inheritance, write_model
+from train.files import write_model
 from train.network.detector import Detectors
 from train.network.model import Model
+from train.recipe_files import load_recipe
+from train.start import inheritance
 
 
 def test_only_trained_kernels_are_rounded_and_carried_ones_keep_their_type(tiny, tmp_path):
     recipe = tiny(name="default")
     model = Model(recipe.model, recipe.widths).requires_grad_(False)
     detectors = Detectors(model.feature_extractor.channels, recipe.widths, ("proposer",))
-    write_model(model, tmp_path / "first", detectors, "proposer", half=recipe.half)
+    write_model(
+        model, tmp_path / "first", detectors, "proposer", half=load_recipe("default", []).half
+    )
     first = load_file(tmp_path / "first")
     assert first["proposer.predict.weight"].dtype == torch.float16
     assert first["proposer.predict.bias"].dtype == torch.float32

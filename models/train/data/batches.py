@@ -11,7 +11,7 @@ from torch.utils.data import Dataset
 
 from ..network.backbone import Maps
 from .crops import Crop
-from .pictures import Image
+from .decoding import Image
 from .warp import Floats
 
 

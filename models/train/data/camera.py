@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .pictures import Image
+from .decoding import Image
 
 GREY = np.array([[0.299, 0.587, 0.114]] * 3)
 

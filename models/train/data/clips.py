@@ -8,7 +8,7 @@ import numpy as np
 from ..recipe import Views
 from .batches import View
 from .camera import GREY
-from .pictures import Image, read_image
+from .decoding import Image, read_image
 from .videos import Video, Videos, frame_path
 from .warp import Floats
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..recipe import Detection
 from .camera import GREY, degraded, enlarged, lit, palette
-from .pictures import Image
+from .decoding import Image
 from .scenes import IGNORED, Scene, Scenes
 from .warp import Floats
 

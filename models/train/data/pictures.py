@@ -1,4 +1,4 @@
-"""Reads photographs and the frames of videos."""
+"""Photographs and the frames of videos, decoded when needed or ahead of time."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,14 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-from numpy.typing import NDArray
-
-Image = NDArray[np.uint8]
-
-NEAR_FRAMES = 30
-"""It is quicker to decode this many frames than to seek past them."""
+from . import decoding
+from .decoding import Image
 
 
 class Picture(NamedTuple):
@@ -23,48 +17,46 @@ class Picture(NamedTuple):
     """From 0, in a video."""
 
     def read(self) -> Image:
-        return preloaded[self] if self in preloaded else decode_recent(self)
+        return preloaded[self] if self in preloaded else decode(self)
+
+    def size(self) -> tuple[int, int]:
+        return (decoding.image_size if self.frame is None else decoding.video_size)(self.path)
 
 
 preloaded: dict[Picture, Image] = {}
 
 
-def read_image(path: Path) -> Image:
-    image = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
-    if image is None:
-        raise ValueError(f"{path} is missing or is not an image")
-    return np.asarray(image, np.uint8)
-
-
-def decode(pictures: list[Picture]) -> dict[Picture, Image]:
-    """Pictures of one file."""
-    path, frames = pictures[0].path, sorted(p.frame for p in pictures if p.frame is not None)
-    if not frames:
-        return {pictures[0]: read_image(path)}
-    video = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    images, at = {}, 0
-    for frame in frames:
-        if frame - at > NEAR_FRAMES:
-            video.set(cv2.CAP_PROP_POS_FRAMES, at := frame)
-        for _ in range(frame - at):
-            video.grab()
-        (found, pixels), at = video.read(), frame + 1
-        if not found:
-            raise ValueError(f"{path} has no frame {frame + 1}")
-        images[Picture(path, frame)] = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8)
-    return images
-
-
 @lru_cache(8)
-def decode_recent(picture: Picture) -> Image:
-    return decode([picture])[picture]
+def decode(picture: Picture) -> Image:
+    path, frame = picture
+    return decoding.read_image(path) if frame is None else decoding.seek_frame(path, frame)
+
+
+def frames_by_file(pictures: Iterable[Picture]) -> dict[Path, list[int]]:
+    """A photograph has no frames."""
+    files: dict[Path, set[int]] = defaultdict(set)
+    for path, frame in pictures:
+        files[path].update([] if frame is None else [frame])
+    return {path: sorted(frames) for path, frames in files.items()}
 
 
 def preload(pictures: Iterable[Picture]) -> None:
     """Keep these decoded. Worker processes that are forked later share them."""
-    files = defaultdict(list)
-    for picture in set(pictures):
-        files[picture.path].append(picture)
+
+    def load(path: Path, frames: list[int]) -> dict[Picture, Image]:
+        if not frames:
+            return {Picture(path): decoding.read_image(path)}
+        images = zip(frames, decoding.read_frames(path, frames), strict=True)
+        return {Picture(path, frame): image for frame, image in images}
+
+    files = frames_by_file(pictures)
     with ThreadPoolExecutor() as pool:
-        for images in pool.map(decode, files.values()):
+        for images in pool.map(load, files, files.values()):
             preloaded.update(images)
+
+
+def index_videos(pictures: Iterable[Picture]) -> None:
+    """Find the times of the frames that are not preloaded, once for all worker processes."""
+    for path, frames in frames_by_file(p for p in pictures if p not in preloaded).items():
+        if frames and frames[-1] >= (count := len(decoding.frame_times(path))):
+            raise decoding.too_short(path, count, frames[-1])

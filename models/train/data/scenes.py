@@ -43,7 +43,7 @@ class Scenes:
     ) -> None:
         self.all: list[tuple[Scene, int]] = []
         chances: list[float] = []
-        for source in sources:
+        for source in (source for source in sources if odds.get(source.name) != 0):
             boxed = {detection.kind_of(category) for category in source.categories}
             labelled = tuple(kind in boxed for kind in range(len(KINDS)))
             pictures = [one for one in source.pictures if one.held_out == held_out]
@@ -52,10 +52,10 @@ class Scenes:
                 [(s.objects[:, 4] == kind).sum() for s in scenes] for kind in range(len(KINDS))
             ]
             weights = np.sqrt(counts)
-            shares = KIND_ODDS * weights.any(1)
+            shares, totals = KIND_ODDS * weights.any(1), weights.sum(1)
             for kind, index in zip(*weights.nonzero(), strict=True):
                 self.all.append((scenes[index], int(kind)))
-                share = shares[kind] / shares.sum() * weights[kind, index] / weights[kind].sum()
+                share = shares[kind] / shares.sum() * weights[kind, index] / totals[kind]
                 chances.append(odds.get(source.name, USUAL_ODDS) * share)
         self.cumulative_odds = np.cumsum(chances)
 

@@ -53,7 +53,7 @@ class Stills:
     def __init__(self, sources: list[Source], odds: dict[str, float], held_out: bool) -> None:
         self.all: list[Still] = []
         chances: list[float] = []
-        for source in sources:
+        for source in (source for source in sources if odds.get(source.name) != 0):
             stills = list(stills_of(source, held_out))
             total = sum(still.odds for still in stills) / odds.get(source.name, USUAL_ODDS)
             self.all += stills

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..recipe import Views
 from .batches import View
 from .camera import GREY, degraded, enlarged, lit, palette
+from .decoding import Image
 from .figure import figure
 from .paint import Paint
-from .pictures import Image
 from .stills import Still, Stills
 from .warp import Floats, Placed, blend, outline, place
 

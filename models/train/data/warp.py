@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from .decoding import Image
 from .labels import Box
-from .pictures import Image
 
 Floats = NDArray[np.float32]
 

@@ -1,15 +1,17 @@
 """What the network is trained to do."""
 
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 
 from ..data.batches import Batch, Examples, Truth
 from ..network.detector import Detectors
 from ..network.model import Features, Model
-from ..recipe import Recipe
+from ..recipe import Recipe, Widths
 from .dense import dense_losses
 from .detection import detection_losses
-from .distillation import Distillation
+from .distillation import Distillation, Teacher
 from .identity import identity_losses
 from .iou import iou_losses
 from .score import score_losses
@@ -28,12 +30,36 @@ class Measure(nn.Module):
         channels, detection = self.model.feature_extractor.channels, recipe.detection
         self.detectors = Detectors(channels, recipe.widths, detection.forms) if detection else None
         self.distillation = None
+        schedule = recipe.schedule
+        for name, parameter in self.model.named_parameters():
+            parameter.requires_grad_(schedule.groups > 0 and schedule.share_of(name) > 0)
+        if self.detectors:
+            for name, parameter in self.detectors.named_parameters():
+                parameter.requires_grad_(schedule.share_of(name) > 0)
+            self.detectors.detector.texture.requires_grad_(False)
+        self.train()
+
+    def learn_from(self, teacher: Teacher, widths: Widths) -> None:
+        """`widths` are the teacher's."""
+        if not (self.recipe.tunes_backbone and self.detectors):
+            raise ValueError("--teacher needs a recipe that trains a backbone and a detector")
+        self.detectors.detector.texture.requires_grad_(True)
+        self.distillation = Distillation(teacher, self.recipe.widths, widths, self.model)
+
+    def train(self, mode: bool = True) -> Self:
+        """A frozen batch norm keeps its statistics too."""
+        super().train(mode)
+        for norm in (module for module in self.modules() if isinstance(module, nn.BatchNorm2d)):
+            if self.recipe.schedule.fixed_statistics or not norm.weight.requires_grad:
+                norm.eval()
+        return self
 
     def mixed(self, truth: Truth) -> torch.autocast:
         return torch.autocast(truth.boxes.device.type, self.dtype, self.dtype != torch.float32)
 
     def forward(self, batch: Batch | Examples) -> dict[str, Tensor]:
-        model, truth, figures = self.model, batch.truth, {}
+        model, truth = self.model, batch.truth
+        figures: dict[str, Tensor] = {}
         views = truth.repainted.numel()
         with self.mixed(truth):
             maps = batch.maps if isinstance(batch, Batch) else model.feature_extractor(batch.pixels)

@@ -30,7 +30,7 @@ class Maps(NamedTuple):
 def normalised(pixels: Tensor) -> Tensor:
     moments = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
     mean, deviation = moments.to(pixels.device, non_blocking=True)
-    return (pixels / 255 - mean) / deviation
+    return (pixels / 255).sub(mean).div(deviation)
 
 
 def stage(block: Any, inputs: int, width: int, count: int, stride: int) -> nn.Sequential:

@@ -44,7 +44,7 @@ def adjoint(samples: Tensor, errors: Tensor) -> Tensor:
     """The transpose of `correlate` for one filter: errors [G, 1, N, M, M] to [G, 1, 16, C]."""
     taps = errors[:, 0].flatten(2) @ shifts(samples.shape[2], errors.device).T
     taps = taps.unflatten(2, (FILTER**2, -1)).transpose(1, 2).flatten(2)
-    return (taps @ samples.flatten(1, 3))[:, None]
+    return torch.matmul(taps, samples.flatten(1, 3))[:, None]
 
 
 def distances(boxes: Tensor, side: int) -> Tensor:

@@ -35,8 +35,8 @@ class Model(nn.Module):
     def __init__(self, config: dict[str, Any], widths: Widths) -> None:
         super().__init__()
         for name, choices in CHOICES.items():
-            if config[name] not in choices:
-                raise ValueError(f"model.{name} is one of {', '.join(choices)}, not {config[name]}")
+            if (given := config.get(name)) not in choices:
+                raise ValueError(f"model.{name} is one of {', '.join(choices)}, not {given}")
         if config["optimizer"]["kind"] != "dimp":
             raise ValueError("model.optimizer.kind must be dimp: the trainer unrolls no other")
         self.config = config
