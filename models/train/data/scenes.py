@@ -8,6 +8,7 @@ from ..recipe import KINDS, USUAL_ODDS, Detection
 from .labels import Labelled, Source
 from .pictures import Picture
 from .warp import Floats
+from .weighted import Weighted
 
 IGNORED = -1
 """The kind of a region in which a detection is neither right nor wrong."""
@@ -35,13 +36,13 @@ def objects_of(one: Labelled, detection: Detection) -> Floats:
     return np.array(rows, np.float32).reshape(-1, 5)
 
 
-class Scenes:
-    """A picture is drawn as often as the square root of its count of a kind's objects."""
+class Scenes(Weighted[tuple[Scene, int]]):
+    """Each scene with each kind that it holds, drawn as the square root of their count."""
 
     def __init__(
         self, sources: list[Source], detection: Detection, odds: dict[str, float], held_out: bool
     ) -> None:
-        self.all: list[tuple[Scene, int]] = []
+        items: list[tuple[Scene, int]] = []
         chances: list[float] = []
         for source in (source for source in sources if odds.get(source.name) != 0):
             boxed = {detection.kind_of(category) for category in source.categories}
@@ -54,12 +55,7 @@ class Scenes:
             weights = np.sqrt(counts)
             shares, totals = KIND_ODDS * weights.any(1), weights.sum(1)
             for kind, index in zip(*weights.nonzero(), strict=True):
-                self.all.append((scenes[index], int(kind)))
+                items.append((scenes[index], int(kind)))
                 share = shares[kind] / shares.sum() * weights[kind, index] / totals[kind]
                 chances.append(odds.get(source.name, USUAL_ODDS) * share)
-        self.cumulative_odds = np.cumsum(chances)
-
-    def draw(self, random: np.random.Generator) -> tuple[Scene, int]:
-        """A scene, and a kind of object that it holds."""
-        point = random.uniform(0, self.cumulative_odds[-1])
-        return self.all[int(np.searchsorted(self.cumulative_odds, point))]
+        super().__init__(items, chances)

@@ -10,6 +10,7 @@ import numpy as np
 from ..recipe import USUAL_ODDS
 from .labels import Box, Source
 from .pictures import Picture
+from .weighted import Weighted
 
 SMALLEST = 11
 """Objects under this many pixels have boxes too coarse to learn from."""
@@ -47,26 +48,22 @@ def stills_of(source: Source, held_out: bool) -> Iterator[Still]:
             yield Still(one.picture, label.box, f"{source.name}/{label.category}", track, odds)
 
 
-class Stills:
+class Stills(Weighted[Still]):
     """Every usable object. `odds` say how often each source is drawn from."""
 
     def __init__(self, sources: list[Source], odds: dict[str, float], held_out: bool) -> None:
-        self.all: list[Still] = []
+        items: list[Still] = []
         chances: list[float] = []
         for source in (source for source in sources if odds.get(source.name) != 0):
             stills = list(stills_of(source, held_out))
             total = sum(still.odds for still in stills) / odds.get(source.name, USUAL_ODDS)
-            self.all += stills
+            items += stills
             chances += [still.odds / total for still in stills]
-        self.cumulative_odds = np.cumsum(chances)
+        super().__init__(items, chances)
         self.related: dict[object, list[Still]] = defaultdict(list)
         for still in self.all:
             for key in (still.kind, (still.kind, still.picture), still.track):
                 self.related[key].append(still)
-
-    def draw(self, random: np.random.Generator) -> Still:
-        point = random.uniform(0, self.cumulative_odds[-1])
-        return self.all[int(np.searchsorted(self.cumulative_odds, point))]
 
     def again(self, still: Still, random: np.random.Generator) -> Still:
         """The same object: in any frame of its video, if it has one."""

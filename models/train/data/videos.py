@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .formats import choose_sources
 from .formats.text import read_numbers, read_words
 from .warp import Floats
+from .weighted import Weighted
 
 FEWEST_FRAMES, FEWEST_VISIBLE = 20, 13
 
@@ -73,14 +74,14 @@ def layout_of(folder: Path) -> str | None:
     return "lasot" if any(folder.glob("*/*/full_occlusion.txt")) else None
 
 
-class Videos:
+class Videos(Weighted[Video]):
     """Every usable video under a folder that holds one folder per data set."""
 
     def __init__(
         self, root: Path, without: list[str], odds: dict[str, float], held_out: bool = False
     ) -> None:
         layouts = {path.name: layout for path in root.iterdir() if (layout := layout_of(path))}
-        self.all: list[Video] = []
+        items: list[Video] = []
         chances: list[float] = []
         for folder in choose_sources(root, set(layouts), without, "GOT-10k's or LaSOT's layout"):
             layout, listed = layouts[folder.name], folder / "exclude.txt"
@@ -90,10 +91,6 @@ class Videos:
                 for video in READERS[layout](folder, held_out, excluded)
                 if len(video.boxes) >= FEWEST_FRAMES and len(video.visible) >= FEWEST_VISIBLE
             ]
-            self.all += videos
+            items += videos
             chances += [odds.get(layout, 1) / len(videos) for _ in videos]
-        self.cumulative_odds = np.cumsum(chances)
-
-    def draw(self, random: np.random.Generator) -> Video:
-        point = random.uniform(0, self.cumulative_odds[-1])
-        return self.all[int(np.searchsorted(self.cumulative_odds, point))]
+        super().__init__(items, chances)

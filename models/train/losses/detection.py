@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..network.dense_head import cell_centres
 from ..recipe import KINDS
 from .overlap import overlaps
 
@@ -28,15 +29,9 @@ class Goals(NamedTuple):
     """Of each of those scores."""
 
 
-def cell_centres(side: int, stride: int, device: torch.device) -> Tensor:
-    """[2, cells]"""
-    steps = (torch.arange(side, device=device) + 0.5) * stride
-    return torch.stack(torch.meshgrid(steps, steps, indexing="xy")).flatten(1)
-
-
 def corners_of(output: Tensor, stride: int) -> Tensor:
     """Each cell's predicted corners: [N, 4, cells]."""
-    centres = cell_centres(output.shape[2], stride, output.device)
+    centres = cell_centres(output.shape[2], output.device, stride).flatten(1)
     reach = output[:, len(KINDS) :].flatten(2).clamp(-6, 6).sinh() * stride
     return torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1)
 

@@ -12,9 +12,9 @@ REACH = 32
 """Pixels for each unit of a predicted distance."""
 
 
-def cell_centres(side: int, device: torch.device) -> Tensor:
+def cell_centres(side: int, device: torch.device, stride: int = STRIDE) -> Tensor:
     """x and y of each cell's centre: [2, side, side]."""
-    steps = (torch.arange(side, device=device) + 0.5) * STRIDE
+    steps = (torch.arange(side, device=device) + 0.5) * stride
     return torch.stack(torch.meshgrid(steps, steps, indexing="xy"))
 
 
