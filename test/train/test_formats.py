@@ -82,6 +82,10 @@ LAYOUTS = {
         "images/x/a.jpg": None,
         "images/y/a.jpg": b"another picture",
     },
+    "CVAT outside": {
+        "a.xml": cvat_image("".join(f'<box label="car" outside="{n}" {CORNERS}/>' for n in "01")),
+        "a.jpg": None,
+    },
     "CVAT turned": {
         "a.xml": cvat_image('<box label="car" xtl="50" ytl="50" xbr="90" ybr="70" rotation="90"/>'),
         "a.jpg": None,

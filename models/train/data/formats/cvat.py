@@ -74,7 +74,8 @@ def check_size(one: Labelled, width: str | None, height: str | None) -> Labelled
 
 def read_image(image: Element, media: Media) -> Labelled:
     with reading(f"image {image.get('name', image.get('id'))}"):
-        labels = [label_of(shape, shape.attrib["label"]) for shape in image if shape.tag in SHAPES]
+        shapes = [shape for shape in image if shape.tag in SHAPES and not flag(shape, "outside")]
+        labels = [label_of(shape, shape.attrib["label"]) for shape in shapes]
         one = media.labelled(media.find(image.attrib["name"], image.get("subset", "")), labels)
         return check_size(one, image.get("width"), image.get("height"))
 
