@@ -44,7 +44,7 @@ export function withProposals(scene: Scene, proposals: Detection[]): Scene {
     );
   const added = distinct(proposals.filter((one) => !isKnown(one)).map((one) => observationOf(one)));
   const tracks = added.map((seen) => {
-    return { ...started(seen, WATCH.proof / 4), unexamined: 4 * WATCH.lookPeriod };
+    return { ...started(seen, WATCH.proof / 4), unexamined: WATCH.scoreMemory };
   });
   return { ...scene, tracks: [...scene.tracks, ...tracks] };
 }
@@ -82,7 +82,8 @@ export function updateScene(
     const from = scene.tracks[trackOf.get(j) ?? -1] as WatchedTrack | undefined;
     const { box, objectness } = seen;
     const inside = coverOf(box, objectness, coveredShare);
-    const excess = objectness - WATCH.evenScore - WATCH.coverCost * inside;
+    const needed = WATCH.evenScore - (from?.id === undefined ? 0 : WATCH.hysteresis);
+    const excess = objectness - needed - WATCH.coverCost * inside;
     if (from) return continued(from, seen, excess, coverOf(box, objectness, overlap));
     return excess > 0 ? started(seen, excess) : [];
   });

@@ -14,28 +14,30 @@ export const WATCH = {
   /** Pixels of crops that a frame may spend on each object in view. Fewer than ten count as ten. */
   pixelsPerObject: 6200,
   /** Pixels of a crop: the least size that the detector finds, and the size from which it is best. */
-  leastSize: 16,
-  goodSize: 32,
+  leastSize: 18,
+  goodSize: 36,
   /** Score at which a detection counts neither for an object nor against it. */
-  evenScore: 0.4,
+  evenScore: 0.45,
+  /** Score that a detection gains on a track that has an id, so that a faint object does not flicker. */
+  hysteresis: 0.08,
   /** Score that a detection loses by lying wholly inside a surer one. */
-  coverCost: 0.2,
+  coverCost: 0.35,
   /** Seconds after which another look at an object counts in full. */
   scoreMemory: 0.1,
   /** Sums of scores over `evenScore`: from which a track gets an id, and the most that it keeps. */
-  proof: 0.25,
+  proof: 0.2,
   fullProof: 1.5,
   /** Log-odds that a fully proved track gains in every link. */
-  established: 2,
+  established: 3,
   /** Deviations beyond which a detection is not compared with a track. */
   gate: 4,
   /** The cosine that stands in for a descriptor that was not taken: in view, and long missed. */
-  usualCosine: 0.85,
-  staleCosine: 0.6,
+  usualCosine: 0.88,
+  staleCosine: 0.58,
   /** Seconds without a look after which an object is `uncertain`. */
   trusted: 0.5,
   /** Seconds for which a missed object is still reported: in the open, and behind another. */
-  coast: 0.2,
+  coast: 0.15,
   hiddenCoast: 0.6,
   /** Seconds for which a missed object keeps its id. */
   memory: 6,
@@ -48,10 +50,10 @@ export const WATCH = {
 /** People and vehicles move more steadily than the targets that a model's own noise is fitted to. */
 export const NOISE: Likelihood['motion'] = {
   noise: 0.12,
-  cut: 0.1,
-  overlap: 0.02,
-  jitter: 0.1,
-  agility: 1,
+  cut: 0.25,
+  overlap: 0.1,
+  jitter: 0.06,
+  agility: 0.6,
   sizeGain: 0.8,
   sizeJump: 1,
   detectorShare: 1,
@@ -59,15 +61,15 @@ export const NOISE: Likelihood['motion'] = {
 
 /** Log-odds that a detection continues a track. */
 export const LINK: LinkTerms = {
-  bias: -7,
+  bias: -11.5,
   distance: -2.5,
   spread: -0.5,
   overlap: 4,
-  resize: -1.5,
+  resize: -2.2,
   staleness: -3.5,
   staleResize: 0.5,
-  signature: 5,
-  texture: 5,
+  signature: 7,
+  texture: 7,
   objectness: 0,
   otherKind: -3,
   strength: 0,

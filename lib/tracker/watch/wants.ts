@@ -18,16 +18,26 @@ export function cropsFor(objects: number, side: number): number {
   return Math.min(Math.max(paid, 1), MOST_CROPS);
 }
 
+/** The objects in view, and the likely newcomers. Faint proposals pay for no crop. */
+export function countInView(tracks: WatchedTrack[]): number {
+  return tracks.filter(
+    ({ id, doubt, proof, score }) =>
+      doubt === 0 && (id === undefined ? score > WATCH.evenScore : proof > 0),
+  ).length;
+}
+
 /** A new track, or one near another, is due in every frame; a missed one less and less often. */
 export function wantsOfTracks(tracks: WatchedTrack[], frame: Extent): Want[] {
   const inside = tracks.filter((track) => isInside(track, frame));
   const within = spatialIndex(inside, boxOf);
   return inside.map((track) => {
-    const { id, doubt, unseen, unexamined, motion } = track;
+    const { id, doubt, unseen, unexamined, motion, score } = track;
     const meets = within(grown(motion.box, sizeOf(motion.box))).length > 1;
     const eager = doubt < 1 && (id === undefined || meets);
     const period = WATCH.lookPeriod + (doubt > 0 ? unseen / 3 : 0);
-    return { ...placeOf(track), urgency: unexamined / period + Number(eager) };
+    // A likely newcomer goes before the known objects, and a faint one takes what they leave.
+    const promise = id === undefined ? (score / WATCH.evenScore) ** 4 : 1;
+    return { ...placeOf(track), urgency: (promise * unexamined) / period + Number(eager) };
   });
 }
 

@@ -18,7 +18,7 @@ import {
 } from './scene.js';
 import { sweep, sweptSquares } from './sweep.js';
 import { observationOf } from './track.js';
-import { cropsFor, MOST_CROPS, wantsOfDetections, wantsOfTracks, wasShown } from './wants.js';
+import { countInView, cropsFor, MOST_CROPS, wantsOfDetections, wantsOfTracks, wasShown } from './wants.js';
 
 /** Takes every object in view through each frame. The caller makes one call at a time. */
 export class Watch {
@@ -64,8 +64,7 @@ export class Watch {
     for (const tile of due) proposals.push(...(await observer.propose(frame, tile)));
     const scene = withProposals(before, proposals.filter(this.#isWanted));
 
-    const inView = scene.tracks.filter(({ doubt }) => doubt === 0).length;
-    const most = first ? MOST_CROPS : cropsFor(inView, observer.cropSide);
+    const most = first ? MOST_CROPS : cropsFor(countInView(scene.tracks), observer.cropSide);
     const views = planViews(wantsOfTracks(scene.tracks, frame), frame, observer.cropSide, most);
     const found: Observation[] = [];
     for (const view of views) found.push(...(await observer.detect(frame, view)));
