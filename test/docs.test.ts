@@ -49,6 +49,11 @@ describe('the examples', async () => {
   beforeAll(async () => {
     await rm(folder, { recursive: true, force: true });
     const truth = rows(range(5).map(squareAt));
+    const detection = {
+      box: { x: 610, y: 340, width: 14, height: 32 },
+      score: 0.9,
+      kind: 'person',
+    };
     addFiles(folder, {
       ...Object.fromEntries(examples.map(({ name, code }) => [name, code])),
       'tsconfig.json': JSON.stringify({
@@ -58,6 +63,7 @@ describe('the examples', async () => {
       }),
       'UAV123/person1/groundtruth.txt': truth,
       'results/DiMP50/person1.txt': truth,
+      'detections.jsonl': rows(range(5).map(() => JSON.stringify([detection]))),
     });
     film(join(folder, 'UAV123/person1/video.mp4'), 5);
     ffmpeg('-f lavfi -i testsrc2=s=1280x720:d=0.2', [join(folder, 'flight.mp4')]);
