@@ -31,7 +31,7 @@ export async function* timeStages(
     yield time(`stage: ${name}`, 90, () => runtime.submit([command]));
   }
   yield time('stage: thumbnail', 90, async () => takeThumbnail(crop.frame));
-  // The crop is all that depends on a frame's size and format, and this is its dearest case.
+  // A crop's cost depends on the frame's size and format, and this is its dearest case.
   const wide = Patch.around({ x: 1620, y: 880, width: 600, height: 400 }, settings);
   for (const format of pixelFormats) {
     const frame = runtime.createFrame({ width: 3840, height: 2160, format });
