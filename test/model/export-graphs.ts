@@ -6,7 +6,7 @@ import { sha256 } from '../../lib/model/file.js';
 import { headsOf } from '../../lib/model/graphs/detector.js';
 import { buildGraphs, buildTileGraph, type FeatureForm } from '../../lib/model/graphs/index.js';
 import { loadWeights, readModelFile } from '../../lib/model/index.js';
-import { TILE } from '../../lib/tracker/observe/tiles.js';
+import { tileShapes } from '../../lib/tracker/tile-shapes.js';
 
 const [folder, ...paths] = process.argv.slice(2);
 const written = new Set<string>();
@@ -17,8 +17,8 @@ for (const path of paths) {
   const forms: FeatureForm[] = [{ precision: 'fp32' }];
   if (model.ranges) forms.push({ precision: 'int8', form: 'signed', ranges: model.ranges });
   for (const form of forms) {
-    const tiles = headsOf(weights).map((head) =>
-      buildTileGraph(model.config, weights, form, { head, side: TILE }),
+    const tiles = tileShapes({ ...model, heads: headsOf(weights) }).map((shape) =>
+      buildTileGraph(model.config, weights, form, shape),
     );
     for (const source of [...Object.values(buildGraphs(model.config, weights, form)), ...tiles]) {
       const { name, onnx, precision } = await source;

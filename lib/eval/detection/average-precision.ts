@@ -17,7 +17,7 @@ const RECALLS = Array.from({ length: 101 }, (_, i) => i * 0.01);
 
 const ALL: AreaRange = [0, 1e10];
 /** In square pixels. `tiny` is a part of `small`, and the one class that COCO lacks. */
-const SIZES = {
+export const SIZES = {
   tiny: [0, 16 ** 2],
   small: [0, 32 ** 2],
   medium: [32 ** 2, 96 ** 2],
@@ -52,7 +52,10 @@ export interface DetectionOptions {
 const optionsSchema = z.strictObject({ maxDetections: z.int().min(1).default(100) });
 
 /** The mean, over 101 recalls, of the best precision at that recall or more. */
-function averagePrecision(verdicts: Verdict[], objects: number): { ap: number; recall: number } {
+export function averagePrecision(
+  verdicts: Verdict[],
+  objects: number,
+): { ap: number; recall: number } {
   const precisions: number[] = [];
   for (const [rank, { right }] of verdicts.sort((a, b) => b.score - a.score).entries()) {
     if (right) precisions.push((precisions.length + 1) / (rank + 1));
@@ -60,7 +63,11 @@ function averagePrecision(verdicts: Verdict[], objects: number): { ap: number; r
   for (let i = precisions.length - 1; i > 0; i--) {
     precisions[i - 1] = Math.max(precisions[i - 1], precisions[i]);
   }
-  const at = (recall: number) => precisions.find((_, i) => (i + 1) / objects >= recall) ?? 0;
+  let reached = 0;
+  const at = (recall: number): number => {
+    while (reached < precisions.length && (reached + 1) / objects < recall) reached++;
+    return precisions[reached] ?? 0;
+  };
   return { ap: objects > 0 ? mean(RECALLS.map(at)) : NaN, recall: precisions.length / objects };
 }
 

@@ -22,9 +22,11 @@ import {
   type TrackOptions,
   type WatchOptions,
 } from './arguments.js';
-import { detect, type DetectedObject } from '../observe/tiles.js';
+import { detect } from '../observe/detect.js';
+import type { DetectedObject } from '../observe/tiles.js';
 import { decodeSnapshot } from './snapshot.js';
 import { Target } from '../target.js';
+import { searchTile } from '../tile-shapes.js';
 import { Observer } from '../watch/observer.js';
 import { Watch } from '../watch/watch.js';
 import { Tracker } from './tracker.js';
@@ -73,6 +75,9 @@ export class Engine {
     try {
       const network = await Network.load(runtime, file, { precision, onProgress });
       await Appearance.warmUp(network);
+      // A plan can take minutes to build, which a search cannot wait for. A CPU takes milliseconds.
+      const tile = runtime.backend === 'tensorrt' && searchTile(network);
+      if (tile) await network.tile(tile);
       return new Engine(network);
     } catch (error) {
       await runtime.close();

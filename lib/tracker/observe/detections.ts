@@ -10,20 +10,25 @@ export interface Detection {
   kind?: Kind;
 }
 
-/** The box that each cell of one of the detector's square maps votes for, down to a `least` score. */
+/**
+ * The box that each cell of one of the detector's square maps votes for, down to a `least` score: as
+ * its likeliest kind, or as `only` one.
+ */
 export function votesOf(
   kinds: Float32Array,
   sides: Float32Array,
   stride: number,
   least: number,
+  only?: Kind,
 ): Required<Detection>[] {
   const cells = sides.length / 4;
   const side = Math.sqrt(cells);
   const leastLogit = Math.log(least / (1 - least));
+  const fixed = only && KINDS.indexOf(only);
   const votes: Required<Detection>[] = [];
   for (let cell = 0; cell < cells; cell++) {
-    let kind = 0;
-    for (let k = 1; k < KINDS.length; k++) {
+    let kind = fixed ?? 0;
+    for (let k = 1; k < KINDS.length && !only; k++) {
       if (kinds[k * cells + cell] > kinds[kind * cells + cell]) kind = k;
     }
     const logit = kinds[kind * cells + cell];
@@ -71,4 +76,10 @@ export function mergeVotes(votes: Required<Detection>[]): Required<Detection>[] 
     }
   }
   return objects.map(({ box, score, kind }) => ({ box, score, kind }));
+}
+
+/** The same, where no kind suppresses another: a rider and their motorbike have nearly one box. */
+export function mergeByKind(votes: Required<Detection>[]): Required<Detection>[] {
+  const merged = KINDS.flatMap((own) => mergeVotes(votes.filter(({ kind }) => kind === own)));
+  return merged.sort((a, b) => b.score - a.score);
 }

@@ -1,13 +1,14 @@
 import {
   HEAD_STRIDES,
+  KINDS,
   type Head,
   type Kind,
   type Network,
   type TileShape,
 } from '../../model/index.js';
 import type { HeldFrame } from '../../runtime/index.js';
-import { clamp, clipped, holdsCentre, sizeOf, type Box, type Extent } from '../../support/box.js';
-import { mergeVotes, votesOf, type Detection } from './detections.js';
+import { clamp, sizeOf, type Box, type Extent } from '../../support/box.js';
+import { mergeByKind, votesOf } from './detections.js';
 
 export interface DetectedObject {
   box: Box;
@@ -19,6 +20,8 @@ export interface DetectedObject {
 /** A `square` of a frame, which a head sees as a patch of `side` pixels. */
 export interface Tile extends TileShape {
   square: Box;
+  /** In the frame's pixels. A smaller object is left to other tiles. */
+  leastSize?: number;
 }
 
 export const TILE = 384;
@@ -41,18 +44,15 @@ export function squaresOver(region: Box, frame: Extent, extent: number, shared: 
   );
 }
 
-/** The tiles in which to search a region, from full size down to one that holds all of it. */
-export function tilesOf(region: Box, frame: Extent, heads: readonly Head[]): Tile[] {
-  const tiles: Tile[] = [];
-  const longest = Math.max(region.width, region.height);
-  for (let scale = 1; ; scale *= 2.5) {
-    const head = (scale === 1 && heads.findLast((name) => name !== 'detector')) || 'detector';
-    const extent = scale * TILE;
-    for (const square of squaresOver(region, frame, extent, scale * OVERLAP))
-      tiles.push({ head, side: TILE, square });
-    // The network boxes no object that is much over a third of its tile.
-    if (extent >= 2 * Math.min(region.width, region.height) && extent >= longest) return tiles;
-  }
+/** The head that sees the smallest objects. */
+export function finestHead(heads: readonly Head[]): Head {
+  return heads.at(-1) ?? 'detector';
+}
+
+/** The tiles of one level of the image pyramid, which shows a region `zoom` times as large. */
+export function levelOf(region: Box, frame: Extent, head: Head, zoom: number): Tile[] {
+  const squares = squaresOver(region, frame, TILE / zoom, OVERLAP / zoom);
+  return squares.map((square) => ({ head, side: TILE, square }));
 }
 
 /** Whether a box comes within a `rim` of an edge of its square that is not the frame's. */
@@ -71,7 +71,7 @@ export function isCut(box: Box, square: Box, frame: Extent, rim: number): boolea
 export async function objectsInTile(
   network: Network,
   frame: HeldFrame,
-  { head, side, square }: Tile,
+  { head, side, square, leastSize = 0 }: Tile,
   minScore: number,
 ): Promise<DetectedObject[]> {
   const { tensors, binding } = await network.tile({ head, side });
@@ -83,11 +83,13 @@ export async function objectsInTile(
     { op: 'read', from: tensors.kinds },
     { op: 'read', from: tensors.sides },
   ]);
-  const objects = mergeVotes(votesOf(kinds, sides, HEAD_STRIDES[head], minScore / 2));
+  const objects = mergeByKind(
+    KINDS.flatMap((kind) => votesOf(kinds, sides, HEAD_STRIDES[head], minScore / 2, kind)),
+  );
   return objects.flatMap(({ box: own, kind, score }) => {
     const [x, y] = [square.x + scale * own.x, square.y + scale * own.y];
     const box = { x, y, width: scale * own.width, height: scale * own.height };
-    return score < minScore ? [] : [{ box, kind, score }];
+    return score < minScore || sizeOf(box) < leastSize ? [] : [{ box, kind, score }];
   });
 }
 
@@ -103,25 +105,14 @@ export async function detectInTile(
   return objects.filter(({ box }) => !isCut(box, tile.square, frame, rim));
 }
 
-export async function detect(
+/** The objects in some tiles, each once, the surest first. */
+export async function detectInTiles(
   network: Network,
   frame: HeldFrame,
-  options: { kinds: Kind[]; region?: Box; minScore: number },
+  tiles: Tile[],
+  minScore: number,
 ): Promise<DetectedObject[]> {
-  const { kinds, minScore } = options;
-  const region = clipped(
-    options.region ?? { x: 0, y: 0, width: frame.width, height: frame.height },
-    frame,
-  );
-  if (sizeOf(region) === 0) {
-    throw new RangeError(
-      `options.region is wholly outside the ${frame.width}×${frame.height} frame`,
-    );
-  }
-  const found: Required<Detection>[] = [];
-  for (const tile of tilesOf(region, frame, network.heads))
-    found.push(...(await detectInTile(network, frame, tile, minScore)));
-  return mergeVotes(found)
-    .filter(({ box, kind }) => kinds.includes(kind) && holdsCentre(region, box))
-    .map(({ box, kind, score }) => ({ box: clipped(box, frame), kind, score }));
+  const found: DetectedObject[] = [];
+  for (const tile of tiles) found.push(...(await detectInTile(network, frame, tile, minScore)));
+  return mergeByKind(found);
 }
