@@ -98,7 +98,14 @@ export const stateSchema = z.object({
     }),
     nextId: count,
   }),
-  coverage: z.object({ columns: count, waited: z.array(count), visits: z.array(count) }),
+  coverage: z.object({
+    columns: count,
+    waited: z.array(count),
+    visits: z.array(count),
+    proposals: z.array(
+      z.object({ box: boxSchema, weight: z.number().min(0), age: count, waited: count }),
+    ),
+  }),
   report: z.object({
     result: resultSchema,
     claimed: count,

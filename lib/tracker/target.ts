@@ -28,7 +28,9 @@ import { objectAt } from './observe/point.js';
 import { presenceTerms, type PresenceTerms } from './observe/presence.js';
 import { learnFirstFrame } from './observe/start.js';
 import { firstReport, nextReport, type TrackResult } from './result.js';
-import { likeliestPlace, NO_COVERAGE, schedule } from './search/schedule.js';
+import { advanced, NO_COVERAGE, restarted } from './search/coverage.js';
+import { likeliestPlace } from './search/schedule.js';
+import { search } from './search/search.js';
 import { SETTINGS } from './settings.js';
 import { encodeSnapshot, type Snapshot } from './api/snapshot.js';
 import type { State } from './state.js';
@@ -97,10 +99,8 @@ export class Target {
   ): Promise<TrackResult> {
     return this.#step(frame, cameraShift, async (seconds, camera) => {
       const [state, { likelihood }, { settings }] = [this.#state, this.network, this.#appearance];
-      const regionOf = (box: Box): Box => Patch.around(box, settings).core;
-      const hints = detections.map(({ box }) => box);
       const { places, coverage } = state.recovery
-        ? schedule(state.belief, state.coverage, { frame, regionOf, hints })
+        ? await search(this.network, frame, { ...state, detections })
         : { places: [likeliestPlace(state.belief, frame)], coverage: NO_COVERAGE };
       const { given, recent, ...offsets } = state.knowledge.description;
       const description = mix(given, recent, settings.description.share);
@@ -207,7 +207,8 @@ export class Target {
     );
     await this.#learning;
     // Where the search has been says nothing of a picture that has only now come back.
-    if (same && !state.matched) state.coverage = NO_COVERAGE;
+    if (same && !state.matched) state.coverage = restarted(state.coverage);
+    state.coverage = advanced(state.coverage, motion, frame);
     state.matched = same;
     state.thumbnail = { ...thumbnail, light };
     state.time = frame.time;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { createScene } from '../../examples/scene/index.js';
+import { Engine } from '../../lib/index.js';
 import { centreOf, overlap, shifted } from '../../lib/support/box.js';
 import { Random } from '../../lib/support/random.js';
 import { realClip } from '../support/clips.js';
@@ -9,8 +10,8 @@ const opened = useEngine();
 const holds = ({ status, box }, truth) => status === 'tracking' && overlap(box, truth) > 0.3;
 
 /** The results from the second frame on. */
-async function run({ frames, truth }, optionsAt) {
-  const tracker = await opened.engine.track(frames[0], truth[0]);
+async function run({ frames, truth }, optionsAt, engine = opened.engine) {
+  const tracker = await engine.track(frames[0], truth[0]);
   const results = [];
   for (const [i, frame] of frames.entries()) {
     if (i > 0) results.push(await tracker.update(frame, optionsAt(i)));
@@ -85,7 +86,7 @@ describe("a caller's boxes", () => {
     );
   });
 
-  test('a detection leads the search to a target that returns far away', async () => {
+  test('a detection leads the search to a target that returns far away', async (context) => {
     const [before, after] = [0, 1].map(() =>
       createScene({ frames: 20, lookalike: false, occluder: false }),
     );
@@ -104,11 +105,18 @@ describe("a caller's boxes", () => {
     const truth = frames.map((_, i) =>
       shifted(before.truth(i).box, { x: -450, y: -200 }, Number(i >= 8)),
     );
-    const told = await run({ frames, truth }, (i) => ({
-      detections: i < 8 ? [] : [{ box: truth[i], score: 0.9 }],
-    }));
+    // It has no proposer, with which it would find the target by itself.
+    const engine = await Engine.open({ model: 'test/fixtures/0.1.0/model.safetensors' });
+    context.onTestFinished(() => engine.close());
+    const told = await run(
+      { frames, truth },
+      (i) => ({
+        detections: i < 8 ? [] : [{ box: truth[i], score: 0.9 }],
+      }),
+      engine,
+    );
     expect(holds(told.at(-1), truth[15])).toBe(true);
-    expect(holds((await run({ frames, truth }, () => ({}))).at(-1), truth[15])).toBe(false);
+    expect(holds((await run({ frames, truth }, () => ({}), engine)).at(-1), truth[15])).toBe(false);
   });
 });
 

@@ -6,7 +6,7 @@ import { startBelief, type Hypothesis } from '../associate/belief.js';
 import { predictMotion, startMotion } from '../associate/kalman.js';
 import { NO_VECTOR } from '../observe/box-head.js';
 import { startDescription } from '../observe/description.js';
-import { NO_COVERAGE } from '../search/schedule.js';
+import { NO_COVERAGE } from '../search/coverage.js';
 import { resultSchema, stateSchema, type State } from '../state.js';
 
 const vector = z.array(z.number()).transform((values) => new Float32Array(values));
