@@ -214,7 +214,8 @@ export const person = (id, box, more = {}) => ({
 export function fixedCamera(config, options = {}) {
   const clock = new SimulatedClock();
   const { engine, script } = scriptedEngine();
-  const patrol = new Patrol({ engine, config, clock, ...options });
+  const watch = { rate: 10, ...config.watch };
+  const patrol = new Patrol({ engine, config: { ...config, watch }, clock, ...options });
   const [events, opened, closed] = [[], [], []];
   patrol.on('event', (event) => events.push(event));
   patrol.on('incident', (change, incident) => ({ opened, closed })[change]?.push(incident));

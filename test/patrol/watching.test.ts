@@ -5,9 +5,14 @@ import { length, level, subtract, toMetres } from '../../lib/patrol/control/geom
 import { parseConfig, Patrol } from '../../lib/patrol/index.js';
 import { Link } from '../../lib/patrol/mavlink/link.js';
 import { HOME } from '../../lib/patrol/sim/autopilot.js';
+import { DroneView, onLand } from '../../lib/patrol/sim/camera.js';
+import { PICTURE } from '../../lib/patrol/sim/simulation.js';
 import { wire } from '../../lib/patrol/sim/wire.js';
+import { denoised } from '../../lib/patrol/watch/denoise.js';
 import { isWithin } from '../../lib/patrol/watch/hours.js';
 import { Incidents, MOST_OPEN } from '../../lib/patrol/watch/incidents.js';
+import { boxAround } from '../../lib/support/box.js';
+import { Random } from '../../lib/support/random.js';
 import { KestrelError } from '../../lib/support/errors.js';
 import { fixedCamera, person, rig, scriptedEngine } from './rig.js';
 
@@ -200,6 +205,34 @@ describe('from a drone', () => {
     expect([objects.map(({ zones }) => zones), incidents.length]).toEqual([[['Yard'], []], 1]);
   });
 
+  test.each([
+    ['walks', 0.4, 1],
+    ['stands', 0.4, 0],
+    ['stands', 0.7, 1],
+  ])(
+    'an object that %s, with a confidence of %f, opens %i incidents',
+    async (how, confidence, count) => {
+      const { patrol, sim, script, moment, run } = await rig({ config: yard(HOME) });
+      // The drone flies on, so what stands on the ground moves in the picture.
+      const standing = () => {
+        const view = new DroneView(
+          { ...PICTURE, fieldOfView: 60 },
+          sim.copter.position,
+          sim.copter.camera,
+        );
+        return boxAround(view.toFrame(onLand([0, 5, 0]), 15), 10, 20);
+      };
+      script.objects = () => [
+        person(1, how === 'walks' ? moment().box : standing(), { confidence }),
+      ];
+      await run(4);
+      expect(patrol.state).toMatchObject({
+        objects: [{ zones: ['Yard'] }],
+        incidents: { length: count },
+      });
+    },
+  );
+
   test('without telemetry no zone on the ground matches, and that is said', async () => {
     const { patrol, script, moment, faults, run } = await rig({ config: yard(HOME) });
     faults.deaf = (id) => id === common.GlobalPositionInt.MSG_ID;
@@ -219,7 +252,7 @@ describe('from a drone', () => {
       await run(seconds);
       return script.passes.length;
     };
-    expect(await passesIn(2)).toBe(20);
+    expect(await passesIn(2)).toBe(10);
     await follow();
     expect(await passesIn(2)).toBe(4);
   });
@@ -314,6 +347,29 @@ describe('a ground station', () => {
       256, 0,
     ]);
   });
+});
+
+test.each([
+  ['gray', 1],
+  ['rgb', 3],
+  ['nv12', 1.5],
+])('only a noisy %s frame is smoothed for the detector', (format, bytes) => {
+  const random = new Random(1);
+  const frameWith = (noise) => {
+    const data = Uint8Array.from(
+      { length: 64 * 64 * bytes },
+      () => 100.5 + random.between(-noise, noise),
+    );
+    return { data, width: 64, height: 64, format };
+  };
+  const [clean, noisy] = [frameWith(3), frameWith(12)];
+  expect(denoised(clean)).toBe(clean);
+  const row = format === 'rgb' ? 192 : 64;
+  const error = ({ data }) =>
+    Math.hypot(...[...data.subarray(row, 60 * row)].map((level) => level - 100));
+  const before = error(noisy);
+  expect(error(denoised(noisy)) / before).toBeCloseTo(0.41, 1);
+  expect(error(noisy)).toBe(before);
 });
 
 test('hours that pass midnight belong to the day on which they begin', () => {

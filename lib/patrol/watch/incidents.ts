@@ -31,6 +31,8 @@ interface Stay {
   since?: number;
   /** The seconds of the tracks that it continues. */
   inherited: number;
+  /** Those of its own seconds in which it had the confidence that a still object needs. */
+  sure?: number;
 }
 
 /** What is remembered of one of the watcher's tracks. */
@@ -38,6 +40,9 @@ interface Visit {
   kind: Kind;
   first: Fix;
   last: Fix;
+  /** A recent fix, and whether it has ever walked away from one. */
+  anchor: Fix;
+  moved?: boolean;
   /** For each rule that applies to it. */
   stays: Map<Rule, Stay>;
   /** `kept` is the last time at which it was seen where a rule applies, or was being followed. */
@@ -55,6 +60,8 @@ const USUAL_HEIGHT = 1.7;
 const HANDOVER = 1;
 /** Seconds of a stay that a track must make up itself, so that brief false tracks do not add up. */
 const OWN_SECONDS = 1;
+/** What counts as moving over the ground. Posts and bushes that look like people do not. */
+const MOVE = { metres: 1.5, seconds: 3 };
 
 function metresBetween(a: Fix, b: Fix): number {
   if (a.position && b.position) return length(level(subtract(a.position, b.position)));
@@ -74,6 +81,18 @@ function continues(next: Visit, ended: Visit): boolean {
 export function hasStayed({ staySeconds }: Rule, seconds: number, inherited = 0): boolean {
   const needed = Math.max(staySeconds - inherited, Math.min(staySeconds, OWN_SECONDS));
   return seconds >= needed - 1e-6;
+}
+
+/** Motion can be told from the camera's own only where the place on the ground is known. */
+function counts({ minConfidence, minConfidenceMoving }: Rule, { confidence, position }: Observed) {
+  return (
+    confidence >= minConfidence || (position !== undefined && confidence >= minConfidenceMoving)
+  );
+}
+
+function matches(rule: Rule, stay: Stay, { moved }: Visit, object: Observed): boolean {
+  const believed = moved || (stay.sure !== undefined && hasStayed(rule, stay.sure, Infinity));
+  return believed && counts(rule, object) && hasStayed(rule, stay.seconds, stay.inherited);
 }
 
 const appliesTo = ({ kinds, zones }: Rule, object: Observed): boolean =>
@@ -125,10 +144,7 @@ export class Incidents {
     let room = MOST_OPEN - this.open.length;
     return [...seen].flatMap(([visit, object]): Match[] => {
       const [rule, { since = time } = {}] =
-        [...visit.stays].find(
-          ([rule, { seconds, inherited }]) =>
-            hasStayed(rule, seconds, inherited) && object.confidence >= rule.minConfidence,
-        ) ?? [];
+        [...visit.stays].find(([rule, stay]) => matches(rule, stay, visit, object)) ?? [];
       // A second box on one object, or a companion who is hidden by it, is no second incident.
       const isDouble = (box: Box) => coveredShare(object.box, box) > 0.5;
       if (visit.open && visit.stays.size > 0) this.#keep(visit, object);
@@ -177,16 +193,22 @@ export class Incidents {
       kind,
       first: object,
       last: object,
+      anchor: object,
       stays: new Map(),
     };
     this.#visits.set(id, visit);
     visit.kind = kind;
     if (time > visit.last.time) visit.last = object;
+    const { anchor } = visit;
+    if (!anchor.position || time - anchor.time > MOVE.seconds) visit.anchor = object;
+    else if (object.position) visit.moved ||= metresBetween(anchor, object) >= MOVE.metres;
     const before = visit.stays;
     visit.stays = new Map();
     for (const rule of rules.filter((each) => appliesTo(each, object))) {
       const stay = before.get(rule) ?? { seconds: 0, inherited: 0 };
-      if (confidence >= rule.minConfidence) {
+      if (confidence >= rule.minConfidence)
+        stay.sure = stay.sure === undefined ? 0 : stay.sure + step;
+      if (counts(rule, object)) {
         if (stay.since !== undefined) stay.seconds += step;
         stay.since ??= time;
       }

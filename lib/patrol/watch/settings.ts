@@ -36,7 +36,8 @@ const rule = z.strictObject({
   zones: z.array(name).min(1).optional(),
   hours: z.array(hours).min(1).max(100).optional(),
   staySeconds: number(0, 3600, 1),
-  minConfidence: number(0, 1, 0.5),
+  minConfidence: number(0, 1, 0.6),
+  minConfidenceMoving: number(0, 1, 0.3),
 });
 
 const named = <T extends z.ZodType<{ name: string }>>(item: T) =>
@@ -53,7 +54,7 @@ export const watch = z.strictObject({
   zones: named(zone),
   rules: named(rule),
   timeZone: z.string().refine(isTimeZone, 'expected a time zone such as Europe/Zurich').optional(),
-  rate: number(0, 60, 10),
+  rate: number(0, 60, 5),
   rateWhileFollowing: number(0.5, 60, 2),
   lossSeconds: number(1, 600, 10),
 });

@@ -2,6 +2,7 @@ import type { FrameInput } from '../../runtime/index.js';
 import type { WatchedObject, WatchOptions, WatchUpdateOptions } from '../../tracker/index.js';
 import type { Clock } from '../clock.js';
 import type { Shot } from '../frames.js';
+import { denoised } from './denoise.js';
 
 /** What the service needs of a watcher. */
 export interface ObjectWatcher {
@@ -74,7 +75,7 @@ export class WatcherLoop<J extends Job> {
   async #pass(job: J): Promise<void> {
     const [{ shot, detections }, began] = [job, this.clock.now()];
     this.#watcher ??= await this.open();
-    const objects = await this.#watcher.update(shot.frame, { detections });
+    const objects = await this.#watcher.update(denoised(shot.frame), { detections });
     const ended = this.clock.now();
     this.#last = { shot, ended, took: ended - began };
     if (!this.#closed) this.onObjects(job, objects);
