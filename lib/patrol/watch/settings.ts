@@ -64,7 +64,7 @@ export const unattended = z.strictObject({
   kinds,
   seconds: number(5, 3600, 60),
   minBattery: number(5, 100, 40),
-  margin: number(0, 1000, 2),
+  margin: number(0, 1000, 0),
 });
 
 export type Zone = z.output<typeof zone>;
