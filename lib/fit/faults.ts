@@ -1,25 +1,58 @@
 import type { Frame } from '../runtime/index.js';
-import { boxAround, centreOf, clamp, holdsCentre, type Box } from '../support/box.js';
+import {
+  boxAround,
+  centreOf,
+  clamp,
+  coveredShare,
+  holdsCentre,
+  overlap,
+  sizeOf,
+  type Box,
+} from '../support/box.js';
 import type { Random } from '../support/random.js';
+import { cover, paste, planesOf, turn, type Dye, type Source } from './paint.js';
+
+/** A stranger who crosses the target's path. Lengths are in the target's sides. */
+interface Passer {
+  /** Of the way that they come, in radians. */
+  bearing: number;
+  /** Sides a second, against the target. */
+  speed: number;
+  /** How far below the target's centre they pass, and how much larger they are. */
+  drop: number;
+  scale: number;
+  /** Seconds for which they stay beside the target. */
+  stay: number;
+  /** Seconds from the target's departure to their coming. */
+  delay: number;
+  inFront: boolean;
+  dye: Dye;
+  /** The real person whom they copy, as last seen. Null makes them the target's dyed twin. */
+  model?: Box | null;
+}
 
 /** What is done to a stretch of a clip, so that the fit sees events that are rare in footage. */
 export interface Fault {
-  kind: 'none' | 'cover' | 'cut' | 'blackout' | 'monochrome' | 'inverted' | 'dim' | 'spin';
+  kind: keyof typeof ODDS;
   /** Seconds into the episode. */
   from: number;
   to: number;
-  /** Where a cover's pixels come from, in the target's sides. */
-  source: [across: number, down: number];
+  source: Source;
+  passer: Passer;
 }
 
-const KINDS = ['cover', 'cover', 'cover', 'cover', 'cut', 'blackout'] as const;
-const LOOKS = ['monochrome', 'inverted', 'dim', 'spin'] as const;
-/** The share of episodes that are left as they are, lest the fit expect a fault at every moment. */
-const FAULTLESS = 0.45;
+/** Many episodes are left as they are, lest the fit expect a fault at every moment. */
+const ODDS = {
+  ...{ none: 30, passer: 28, departure: 10, cover: 8, cut: 5, blackout: 3 },
+  ...{ monochrome: 3, inverted: 2, dim: 2, spin: 9 },
+};
+const BRIEF = ['cover', 'cut', 'blackout'];
 /** Seconds that a cover takes to slide over the target, and off it. */
 const SLIDE = 0.3;
 /** Radians a second. It stands for any quick and steady change of a target's looks. */
 const SPIN = 1.5;
+/** Sides of the target from which a passer comes. */
+const APPROACH = 3.5;
 
 /** What is true of one frame. */
 export interface Truth {
@@ -30,84 +63,91 @@ export interface Truth {
   others: Box[];
 }
 
-export function drawFault(random: Random): Fault {
-  const kinds = [...KINDS, ...LOOKS];
-  const kind =
-    random.uniform() < FAULTLESS ? 'none' : kinds[Math.floor(random.between(0, kinds.length))];
-  const from = random.between(1, 3);
-  const to = LOOKS.some((look) => look === kind) ? Infinity : from + random.between(0.7, 3);
-  const angle = random.between(0, 2 * Math.PI);
-  return { kind, from, to, source: [3 * Math.cos(angle), 2 * Math.sin(angle)] };
-}
-
-function planesOf({ data, offsets, stride, chromaStride = 0, width, height }: Frame) {
-  return offsets.map((offset, i) => {
-    const [step, pitch] = i === 0 ? [1, stride] : [2, chromaStride];
-    const [columns, rows] = [Math.ceil(width / step), Math.ceil(height / step)];
-    return { step, pitch, columns, rows, bytes: data.subarray(offset, offset + rows * pitch) };
-  });
-}
-
-/** Paints the left `share` of a box, with a margin, over with another part of the picture. */
-function cover(frame: Frame, box: Box, share: number, [across, down]: Fault['source']): void {
-  for (const { bytes, step, pitch, columns, rows } of planesOf(frame)) {
-    const span = (start: number, length: number, count: number, part: number): number[] =>
-      [-0.15, 1.3 * part - 0.15].map((at) =>
-        clamp(Math.round((start + at * length) / step), 0, count),
-      );
-    const [left, right] = span(box.x, box.width, columns, share);
-    const [top, bottom] = span(box.y, box.height, rows, 1);
-    // A source outside the picture is taken from the other side.
-    const shift = (by: number, start: number, end: number, count: number): number =>
-      clamp(Math.round(start + by < 0 || end + by > count ? -by : by), -start, count - end);
-    const dx = shift((across * box.width) / step, left, right, columns);
-    const dy = shift((down * box.height) / step, top, bottom, rows);
-    const original = bytes.slice();
-    for (let y = top; y < bottom; y++) {
-      const from = (y + dy) * pitch + dx;
-      bytes.set(original.subarray(from + left, from + right), y * pitch + left);
-    }
-  }
-}
-
-/** Turns the picture about its centre, and gives the function that does so to a box. */
-function turn(frame: Frame, angle: number): (box: Box) => Box {
-  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  for (const { bytes, pitch, columns, rows } of planesOf(frame)) {
-    const original = bytes.slice();
-    for (let y = 0; y < rows; y++) {
-      for (let x = 0; x < columns; x++) {
-        const [u, v] = [x + 0.5 - columns / 2, y + 0.5 - rows / 2];
-        const column = clamp(Math.floor(columns / 2 + cos * u + sin * v), 0, columns - 1);
-        const row = clamp(Math.floor(rows / 2 - sin * u + cos * v), 0, rows - 1);
-        bytes[y * pitch + x] = original[row * pitch + column];
-      }
-    }
-  }
-  return (box) => {
-    const [u, v] = [centreOf(box).x - frame.width / 2, centreOf(box).y - frame.height / 2];
-    const centre = {
-      x: frame.width / 2 + cos * u - sin * v,
-      y: frame.height / 2 + sin * u + cos * v,
-    };
-    // An object is rounder than its box, so it turns as an ellipse does.
-    const { width, height } = box;
-    return boxAround(
-      centre,
-      Math.hypot(cos * width, sin * height),
-      Math.hypot(sin * width, cos * height),
-    );
+function drawPasser(random: Random): Passer {
+  const sign = (): number => (random.uniform() < 0.5 ? -1 : 1);
+  const inFront = random.uniform() < 0.75;
+  const depth = random.between(0, 0.3) * (inFront ? 1 : -0.6);
+  return {
+    bearing: (sign() + 1) * (Math.PI / 2) + random.between(-0.2, 0.2),
+    speed: 1.5 * 4 ** random.uniform(),
+    drop: depth / 2,
+    scale: Math.exp(depth),
+    stay: Math.max(random.between(-2, 2), 0),
+    delay: random.between(0, 2),
+    inFront,
+    dye: {
+      hue: sign() * random.between(1, Math.PI),
+      levels: [sign() * random.between(25, 70), sign() * random.between(0, 60)],
+    },
   };
+}
+
+export function drawFault(random: Random): Fault {
+  const kinds = Object.entries(ODDS).flatMap(([kind, odds]) => Array<string>(odds).fill(kind));
+  const kind = kinds[Math.floor(random.between(0, kinds.length))] as Fault['kind'];
+  const from = kind === 'passer' ? random.between(0.2, 1.5) : random.between(1, 3);
+  const to = BRIEF.includes(kind) ? from + random.between(0.7, 3) : Infinity;
+  const angle = random.between(0, 2 * Math.PI);
+  const source: Source = [3 * Math.cos(angle), 2 * Math.sin(angle)];
+  return { kind, from, to, source, passer: drawPasser(random) };
+}
+
+/** Someone whole and in the clear, of about the target's size or larger, and from then on the same one. */
+function modelOf({ model }: Passer, truth: Box, others: Box[], frame: Frame): Box | null {
+  if (model === null) return null;
+  if (model) return others.toSorted((a, b) => overlap(b, model) - overlap(a, model)).at(0) ?? null;
+  const picture = { x: 0, y: 0, width: frame.width, height: frame.height };
+  const clear = (box: Box): boolean =>
+    coveredShare(box, picture) > 0.99 &&
+    sizeOf(box) > sizeOf(truth) / 2 &&
+    [truth, ...others].every((other) => other === box || coveredShare(box, other) < 0.2);
+  return others.find(clear) ?? null;
+}
+
+/** Draws a passer some seconds after they set out. They turn round when they are well past. */
+function pass(
+  frame: Frame,
+  original: Frame,
+  passer: Passer,
+  seconds: number,
+  before: Truth & { truth: Box },
+): Truth {
+  const [{ truth, hidden, others }, { bearing, speed, drop, scale, stay }] = [before, passer];
+  const half = APPROACH / speed;
+  const [lap, into] = [Math.floor(seconds / (2 * half + stay)), seconds % (2 * half + stay)];
+  const way = (-1) ** lap * speed * (Math.min(into - half, 0) + Math.max(into - half - stay, 0));
+  const { x, y } = centreOf(truth);
+  const centre = {
+    x: x + (way * Math.cos(bearing) + drop) * truth.width,
+    y: y + (way * Math.sin(bearing) + drop) * truth.height,
+  };
+  const model = (passer.model = modelOf(passer, truth, others, frame));
+  const source = model ?? truth;
+  const gain = (scale * truth.height) / source.height;
+  const box = boxAround(centre, gain * source.width, gain * source.height);
+  paste(frame, original, source, box, model ? undefined : passer.dye);
+  const behind = !passer.inFront && !hidden;
+  // A box of negative width undoes the mirroring.
+  const unmirrored = { ...truth, x: truth.x + truth.width, width: -truth.width };
+  if (behind && overlap(truth, box) > 0) paste(frame, original, unmirrored, truth);
+  const covered = !behind && coveredShare(truth, box) > 0.8;
+  return { truth, hidden: hidden || covered, others: [...others, box] };
 }
 
 /** Changes an `i420` frame in place, and gives what is then true of it. */
 export function applyFault(frame: Frame, fault: Fault, seconds: number, before: Truth): Truth {
   const [{ kind, from, to }, { truth, hidden, others }] = [fault, before];
   if (frame.format !== 'i420' || seconds < from || seconds > to) return before;
-  if (kind === 'cover' && truth) {
-    const share = Math.min((seconds - from) / SLIDE, (to - seconds) / SLIDE, 1);
-    cover(frame, truth, share, fault.source);
-    return { ...before, hidden: hidden || share > 0.75 };
+  if (truth && (kind === 'cover' || kind === 'passer' || kind === 'departure')) {
+    const original = { ...frame, data: frame.data.slice() } as Frame;
+    const share =
+      kind === 'passer' ? 0 : Math.min((seconds - from) / SLIDE, (to - seconds) / SLIDE, 1);
+    if (share > 0) cover(frame, truth, share, fault.source);
+    const after = { truth, others, hidden: hidden || share > 0.75 };
+    const since = seconds - from - (kind === 'departure' ? fault.passer.delay : 0);
+    return kind === 'cover' || since < 0
+      ? after
+      : pass(frame, original, fault.passer, since, after);
   }
   if (kind === 'spin') {
     const turned = turn(frame, SPIN * (seconds - from));
