@@ -28,58 +28,48 @@ const BELIEF_RIDGE = 1;
  * Weights that the fit is held near. Log-probabilities would weigh 1 if their models were exact. The
  * painted covers hide targets in plain view, from which a free fit learns to give up on real ones.
  */
-const PRIOR: BeliefTerms = {
+export const PRIOR: BeliefTerms = {
   ...{ link: 1, miss: 1, returnLink: 1, returnUnclaimed: 1, unowned: 1 },
   ...{ absence: -0.7, incumbentLikeness: 0.7, challengerLikeness: 0.7 },
 };
 const PRIOR_RIDGE = 300;
 
-/** Pairs of the target's own track, or of the target while it is hidden, with each observation. */
-export function fitLink(episodes: Episode[], likelihood: Likelihood): Likelihood {
-  const examples: Example<(typeof LINK_TERMS)[number]>[] = [];
+/**
+ * Pairs of the target's own track, or of the target while it is hidden, with each observation; and
+ * each observation against the gallery.
+ */
+export function examplesOf(episodes: Episode[], likelihood: Likelihood) {
+  const link: Example<(typeof LINK_TERMS)[number]>[] = [];
+  const likeness: Example<(typeof LIKENESS_TERMS)[number]>[] = [];
   for (const episode of episodes) {
     let own = 1;
     for (const { frame, predicted, association } of replay(episode, likelihood)) {
-      const { boxes, links } = association.transitions;
-      const fits = boxes.map((box) => fitOf(frame, box));
-      const best = fits.indexOf(Math.max(RIGHT, ...fits));
-      links.at(predicted.tracks.findIndex(({ id }) => id === own))?.forEach((terms, j) => {
-        if ((j === best && !frame.hidden) || fits[j] < WRONG)
-          examples.push({ terms, right: j === best });
+      const { matches, transitions } = association;
+      const fits = transitions.boxes.map((box) => fitOf(frame, box));
+      const best = frame.hidden ? -1 : fits.indexOf(Math.max(RIGHT, ...fits));
+      transitions.links.at(predicted.tracks.findIndex(({ id }) => id === own))?.forEach((terms, j) => {
+        if (j === best || fits[j] < WRONG) link.push({ terms, right: j === best });
       });
-      if (best >= 0 && !frame.hidden) own = association.matches[best].track.id;
+      // Just after a lesson the gallery holds the present looks, which says little of other times.
+      const staleness = renewal(predicted.gallery.age);
+      matches.forEach(({ cues: terms, seen }, j) => {
+        const weight = staleness * (WEIGHT_OF_CLUTTER + terms.score ** 2 + seen.objectness);
+        if (j === best || fits[j] === 0) likeness.push({ terms, right: j === best, weight });
+      });
+      if (best >= 0) own = matches[best].track.id;
       // A track that has gone on with something else is no longer the target's.
-      else if (association.matches.some(({ track }, j) => track.id === own && fits[j] < WRONG))
-        own = -1;
+      else if (matches.some(({ track }, j) => track.id === own && fits[j] < WRONG)) own = -1;
     }
   }
-  return { ...likelihood, link: logisticRegression(likelihood.link, LINK_TERMS, examples) };
+  return { link, likeness };
 }
 
-/** Just after a lesson the gallery holds the target's present looks, which says little of other times. */
-export function fitLikeness(episodes: Episode[], likelihood: Likelihood): Likelihood {
-  const examples: Example<(typeof LIKENESS_TERMS)[number]>[] = [];
-  for (const episode of episodes) {
-    for (const { frame, predicted, association } of replay(episode, likelihood)) {
-      const { boxes, cues } = association.transitions;
-      const weight = renewal(predicted.gallery.age);
-      const fits = boxes.map((box) => fitOf(frame, box));
-      const best = frame.hidden ? -1 : fits.indexOf(Math.max(RIGHT, ...fits));
-      cues.forEach((terms, j) => {
-        if (j === best || fits[j] === 0)
-          examples.push({
-            terms,
-            right: j === best,
-            weight:
-              weight *
-              (WEIGHT_OF_CLUTTER + terms.score ** 2 + association.matches[j].seen.objectness),
-          });
-      });
-    }
-  }
+export function fitEvidence(episodes: Episode[], likelihood: Likelihood): Likelihood {
+  const { link, likeness } = examplesOf(episodes, likelihood);
   return {
     ...likelihood,
-    likeness: logisticRegression(likelihood.likeness, LIKENESS_TERMS, examples),
+    link: logisticRegression(likelihood.link, LINK_TERMS, link),
+    likeness: logisticRegression(likelihood.likeness, LIKENESS_TERMS, likeness),
   };
 }
 
@@ -96,7 +86,7 @@ export function fitBelief(episodes: Episode[], likelihood: Likelihood): Likeliho
   const fitted = minimise(likelihood.belief, BELIEF_TERMS, BELIEF_RIDGE, measure);
   // The tracks were fixed under the old weights, so a full step overshoots.
   for (const term of BELIEF_TERMS)
-    fitted[term] = rounded((fitted[term] + likelihood.belief[term]) / 2);
+    fitted[term] = rounded((fitted[term] + (likelihood.belief[term] ?? 0)) / 2);
   return { ...likelihood, belief: fitted };
 }
 
@@ -162,7 +152,7 @@ export function fitMotion(episodes: Episode[], start: Likelihood, factor: number
 /** Each part is fitted on replays under the others, so they take turns. */
 export function fitLikelihood(episodes: Episode[], start: Likelihood): Likelihood {
   const motion = (all: Episode[], own: Likelihood): Likelihood => fitMotion(all, own, 1.6);
-  const weights = [fitLink, fitLikeness, fitBelief, fitDecisions];
+  const weights = [fitEvidence, fitBelief, fitDecisions];
   return [...weights, motion, ...weights, ...weights, fitPresence].reduce(
     (likelihood, fit) => fit(episodes, likelihood),
     start,

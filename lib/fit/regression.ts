@@ -1,3 +1,4 @@
+import type { Terms } from '../model/index.js';
 import { logistic } from '../support/numbers.js';
 
 export interface Slope {
@@ -22,7 +23,7 @@ const along = (from: number[], way: number[], times: number): number[] =>
 
 /** The weights with the least loss plus `ridge` times half their squares, by BFGS. */
 export function minimise<Term extends string>(
-  start: Record<Term, number>,
+  start: Terms<Term>,
   terms: readonly Term[],
   ridge: number,
   measure: (weights: number[]) => Slope,
@@ -32,7 +33,7 @@ export function minimise<Term extends string>(
     const penalty = (ridge * dot(weights, weights)) / 2;
     return { weights, loss: loss + penalty, gradient: along(gradient, weights, ridge) };
   };
-  let here = at(terms.map((term) => start[term]));
+  let here = at(terms.map((term) => start[term] ?? 0));
   let inverse: number[][] = terms.map((_, i) => terms.map((_, j) => (i === j ? 0.02 : 0)));
   for (let step = 0; step < MOST_STEPS; step++) {
     const way = inverse.map((row) => -dot(row, here.gradient));
@@ -60,19 +61,27 @@ export function minimise<Term extends string>(
 }
 
 export function logisticRegression<Term extends string>(
-  start: Record<Term, number>,
+  start: Terms<Term>,
   terms: readonly Term[],
   examples: Example<Term>[],
 ): Record<Term, number> {
-  const rows = examples.map((example) => terms.map((term) => example.terms[term] ?? 0));
+  const size = terms.length;
+  const values = new Float32Array(examples.length * size);
+  examples.forEach((example, n) => {
+    for (let i = 0; i < size; i++) values[n * size + i] = example.terms[terms[i]] ?? 0;
+  });
   return minimise(start, terms, 0.5, (weights) => {
-    const total = { loss: 0, gradient: terms.map(() => 0) };
-    rows.forEach((row, n) => {
+    const gradient = new Float64Array(size);
+    let loss = 0;
+    for (let n = 0; n < examples.length; n++) {
       const { right, weight = 1 } = examples[n];
-      const chance = logistic(dot(row, weights));
-      total.loss -= weight * Math.log((right ? chance : 1 - chance) + 1e-12);
-      row.forEach((value, i) => (total.gradient[i] += weight * (chance - Number(right)) * value));
-    });
-    return total;
+      let logOdds = 0;
+      for (let i = 0; i < size; i++) logOdds += weights[i] * values[n * size + i];
+      const chance = logistic(logOdds);
+      loss -= weight * Math.log((right ? chance : 1 - chance) + 1e-12);
+      const slope = weight * (chance - Number(right));
+      for (let i = 0; i < size; i++) gradient[i] += slope * values[n * size + i];
+    }
+    return { loss, gradient: [...gradient] };
   });
 }

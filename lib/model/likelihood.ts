@@ -14,6 +14,7 @@ export const LINK_TERMS = [
   'objectness',
   'otherKind',
   'strength',
+  'crowding',
 ] as const;
 
 /** Their weighted sum is an observation's likeness: the log-odds, by looks alone, of being the target. */
@@ -21,14 +22,13 @@ export const LIKENESS_TERMS = [
   'bias',
   'score',
   'quality',
-  'objectness',
-  'expectedObjectness',
-  'resize',
-  'aspect',
   'gallery',
   'signature',
   'texture',
   'neighbour',
+  'growth',
+  'usualScore',
+  'crowding',
 ] as const;
 
 /** What moves the probability of being the target from one frame's objects to the next one's. */
@@ -59,6 +59,8 @@ export const LESSON_TERMS = [
   'rivals',
   'challenger',
   'challengerBelief',
+  'takeovers',
+  'crowding',
 ] as const;
 
 /** Their weighted sum is the log-odds that the reported box, observed or not, is on the target. */
@@ -72,8 +74,12 @@ export const CONFIDENCE_TERMS = [
 /** Their weighted sum is the log-odds that a box which a caller gave holds an object. */
 export const PRESENCE_TERMS = ['bias', 'objectness', 'quality', 'contrast'] as const;
 
+/** A number for each of some terms. One that is absent is 0. */
+export type Terms<Term extends string> = Partial<Record<Term, number>>;
+
 const weightsOf = <Term extends string>(terms: readonly [Term, ...Term[]]) =>
-  z.record(z.enum(terms), z.number());
+  z.partialRecord(z.enum(terms), z.number());
+
 const positive = z.number().positive();
 
 /** All that `kestrel model fit` fits. docs/architecture.md defines each term. */

@@ -64,7 +64,7 @@ export function nextReport(
   // A second box on the same object may take over from the first.
   const handedOver =
     before.result.status === 'tracking' &&
-    overlap(box, before.result.box) > 0 &&
+    overlap(box, before.result.box) > SETTINGS.sameObject / 2 &&
     !isNeighbour(gallery, best.id);
   const same = best.id === before.claimed || handedOver;
   const rivalled = alternatives.some(({ probability }) => probability >= SETTINGS.sightFrom);

@@ -119,7 +119,7 @@ export class Target {
       if ((decision.lesson?.objectness ?? 0) > SETTINGS.sureObject) state.presence = 1;
       const confidence = decision.confidence * state.presence;
       state.coverage = coverage;
-      state.belief = state.learning ? study(association, decision) : association.belief;
+      state.belief = study(association, decision, state.learning);
       state.report = nextReport(
         state.report,
         state.belief,

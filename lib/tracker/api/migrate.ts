@@ -76,7 +76,7 @@ export function fromFormatOne(stored: unknown, likelihood: Likelihood): State {
     matched: true,
     thumbnail: { frame, levels: [], light: { mean: 0, contrast: 1, saturation: 0 } },
     knowledge: {
-      description: { ...startDescription(description.given, [], [], 1), ...description },
+      description: { ...startDescription(description.given, [], []), ...description },
       memory,
       exemplars: [],
       sinceExemplar: Number.MAX_SAFE_INTEGER,

@@ -38,6 +38,8 @@ export function corrected(
     gallery: {
       ...withLook(kept, look),
       track: own.id,
+      taught: own.id,
+      takeovers: 0,
       pending: undefined,
       size: { width: box.width, height: box.height },
     },
@@ -63,8 +65,10 @@ export function redescribed(
     hidden: renewed(hidden),
     gallery: {
       ...startGallery(looks, gallery.size, gallery.track),
+      company: gallery.company,
       objectness: gallery.objectness,
       kind: gallery.kind,
+      takeovers: gallery.takeovers,
     },
     nextId,
   };

@@ -4,7 +4,7 @@ import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import type { Association } from './associate.js';
 import { ranked, type Belief, type Hypothesis } from './belief.js';
-import { isSameObject, withLesson, withNeighbours } from './gallery.js';
+import { isSameObject, withCompany, withLesson, withNeighbours } from './gallery.js';
 import { chanceWithin } from './kalman.js';
 import { renewal, weigh } from './link.js';
 import type { Observation } from './observation.js';
@@ -57,6 +57,8 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
         rivals: sum(rivals.map((one) => one.probability)),
         challenger,
         challengerBelief: challenger * logit(probability),
+        takeovers: Math.log1p(belief.gallery.takeovers),
+        crowding: match.cues.crowding,
       }
     : { unseen: 1, unseenBelief: logit(probability), unseenSpread: spread };
   const confidence = logistic(weigh(likelihood.confidence, terms));
@@ -69,14 +71,22 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
   return { best, probability, confidence, terms, alternatives, lesson };
 }
 
-/** The belief, with the looks of a sure target and of the objects that stand clear of it. */
-export function study({ belief, matches }: Association, { best, lesson }: Decision): Belief {
-  if (!lesson) return belief;
+/** The belief, with the objects that stand clear of a sure target and, if `learning`, its own looks. */
+export function study(
+  { belief, matches }: Association,
+  { best, lesson }: Decision,
+  learning = true,
+): Belief {
+  const own = matches.find(({ seen }) => seen === lesson);
+  if (!own) return belief;
   const apart = matches
     .filter(({ seen }) => Math.max(seen.objectness, seen.score) > SETTINGS.sureObject)
-    .filter(({ seen }) => coveredShare(seen.box, lesson.box) === 0)
+    .filter(({ seen }) => coveredShare(seen.box, own.seen.box) === 0)
     .map(({ track }) => ({ ...track.descriptor, id: track.id }));
-  const gallery = withNeighbours(withLesson(belief.gallery, lesson, best), apart, best.id);
+  const others = matches.map(({ seen }) => seen).filter(({ box }) => coveredShare(box, own.seen.box) < SETTINGS.sameObject);
+  const taught = withLesson(withCompany(belief.gallery, others), own.seen, best);
+  const { kept, mean } = learning ? taught : belief.gallery;
+  const gallery = withNeighbours({ ...taught, kept, mean }, apart, best.id);
   const { descriptor, likeness, kind } = best;
   return { ...belief, gallery, hidden: { ...belief.hidden, descriptor, likeness, kind } };
 }

@@ -1,8 +1,9 @@
 import type { Kind, LIKENESS_TERMS } from '../../model/index.js';
 import { overlap, type Extent } from '../../support/box.js';
+import { sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
-import { resizeOf } from './kalman.js';
-import type { Track } from './link.js';
+import { growthOf } from './kalman.js';
+import { renewal, type Track } from './link.js';
 import {
   blend,
   cosine,
@@ -21,17 +22,23 @@ export interface Gallery {
   given: number;
   /** A look is kept only if the target is sure again a while later, lest an intruder vouch for itself. */
   pending?: Descriptor & { age: number };
-  /** Running means, over about `trackLife`; the size's is over twice `looksMemory`. */
+  /** Running means: the descriptor's and objectness's over about `trackLife`, the others over twice `looksMemory`. */
   mean: Descriptor;
   size: Extent;
+  score?: number;
   objectness?: number;
   kind?: Kind;
   /** The incumbent: the track that the last lesson came from, until there is reason to doubt it. */
   track?: number;
+  /** How often a lesson has come from another track than the one before, which `taught` is. */
+  takeovers: number;
+  taught?: number;
   /** Seconds since the last lesson. */
   age: number;
   /** By the id of their track, the latest last. */
   neighbours: (Descriptor & { id: number })[];
+  /** The running mean of the count of other objects in view, each by how sure it is. */
+  company: number;
   /** Their mean, which is not of unit length. */
   scene: Descriptor;
 }
@@ -63,12 +70,15 @@ export function startGallery(
 ): Gallery {
   return {
     track,
+    taught: track,
+    takeovers: 0,
     kept,
     given: kept.length,
     mean: kept[0],
     size: { width, height },
     age: 0,
     neighbours: [],
+    company: SETTINGS.leastObject,
     scene: meanOf([]),
   };
 }
@@ -86,19 +96,17 @@ export function aged(gallery: Gallery, seconds: number, across: number, down: nu
 
 /** How much an observation, with its measured size, looks like the target and like its neighbours. */
 export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent): LikenessTerms {
-  const { kept, mean, scene, neighbours, objectness = 0, kind, age } = gallery;
-  const { score, quality } = seen;
+  const { kept, mean, scene, neighbours, company, age } = gallery;
+  const score = Math.min(seen.score, 1);
   const own = Math.max(0, ...kept.map((known) => similarity(known, seen)));
   const other = Math.max(-1, ...neighbours.map((known) => similarity(known, seen)));
-  const aspect = (size.width / size.height) * (gallery.size.height / gallery.size.width);
   return {
     bias: 1,
-    score: Math.min(score, 1),
-    quality,
-    objectness: seen.kind === kind ? seen.objectness * objectness : 0,
-    expectedObjectness: objectness,
-    resize: resizeOf(gallery.size, size) * Math.exp(-age / SETTINGS.trackLife),
-    aspect: Math.abs(Math.log(aspect)),
+    score,
+    usualScore: gallery.score ?? score,
+    quality: seen.quality,
+    growth: growthOf(gallery.size, size) * Math.exp(-age / SETTINGS.trackLife),
+    crowding: Math.log(company + SETTINGS.leastObject / 2),
     gallery: own,
     signature: contrast(seen.signature, mean.signature, scene.signature),
     texture: contrast(seen.texture, mean.texture, scene.texture),
@@ -123,7 +131,7 @@ export function withLook(gallery: Gallery, look: Descriptor): Gallery {
 /** After a sure observation of the target, on a track. */
 export function withLesson(gallery: Gallery, seen: Observation, { id, motion }: Track): Gallery {
   const size = motion.box;
-  const { pending, mean, objectness = seen.objectness } = gallery;
+  const { pending, mean, score = seen.score, objectness = seen.objectness } = gallery;
   const seconds = Math.min(gallery.age, SETTINGS.looksMemory);
   const [slow, fast] = [
     seconds / SETTINGS.trackLife,
@@ -137,11 +145,23 @@ export function withLesson(gallery: Gallery, seen: Observation, { id, motion }: 
     pending: pending && !ripe ? pending : { ...descriptorOf(seen), age: 0 },
     mean: blend(mean, seen, slow),
     size: { width: towards('width'), height: towards('height') },
+    score: score + fast * (Math.min(seen.score, 1) - score),
     objectness: objectness + slow * (seen.objectness - objectness),
+    takeovers: gallery.takeovers + Number(id !== (gallery.taught ?? id)),
+    taught: id,
     kind: seen.objectness > SETTINGS.sureObject ? seen.kind : gallery.kind,
     track: id,
     age: 0,
   };
+}
+
+/** With the other objects in view at a lesson. One that comes counts sooner than one that goes. */
+export function withCompany(gallery: Gallery, others: Observation[]): Gallery {
+  const { company, age } = gallery;
+  const sureness = others.map(({ objectness, score }) => Math.max(objectness, score) ** 2);
+  const count = sum(sureness) / SETTINGS.sureObject;
+  const seconds = count > company ? age : Math.min(age, SETTINGS.looksMemory) / 2;
+  return { ...gallery, company: company + renewal(seconds) * (count - company) };
 }
 
 /** With objects that were seen apart from the target, whose own track is no neighbour. */

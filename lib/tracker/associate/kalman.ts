@@ -34,6 +34,11 @@ export function resizeOf(from: Extent, to: Extent): number {
   return Math.abs(Math.log(to.width / from.width)) + Math.abs(Math.log(to.height / from.height));
 }
 
+/** The log ratio of the sizes, without its sign. */
+export function growthOf(from: Extent, to: Extent): number {
+  return Math.abs(Math.log((to.width * to.height) / (from.width * from.height))) / 2;
+}
+
 export function startMotion(box: Box, { noise }: Noise): Motion {
   const [size, { firstSpeed }] = [sizeOf(box), SETTINGS];
   return {

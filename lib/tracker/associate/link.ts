@@ -1,4 +1,4 @@
-import type { Kind, Likelihood, LINK_TERMS } from '../../model/index.js';
+import type { Kind, Likelihood, LINK_TERMS, Terms } from '../../model/index.js';
 import { overlap, type Box } from '../../support/box.js';
 import { SETTINGS } from '../settings.js';
 import { innovation, resizeOf, type Motion } from './kalman.js';
@@ -21,12 +21,13 @@ export function renewal(seconds: number): number {
   return -Math.expm1(-seconds / SETTINGS.looksMemory);
 }
 
-/** `box` is the observation's measured box. */
+/** `box` is the observation's measured box, and `crowding` the log of the density of other objects. */
 export function linkTerms(
   track: Track,
   seen: Observation,
   box: Box,
   noise: Likelihood['motion'],
+  crowding = 0,
 ): LinkTerms {
   const predicted = track.motion.box;
   const { variance, distance } = innovation(track.motion, box, noise);
@@ -46,15 +47,13 @@ export function linkTerms(
     objectness: seen.objectness,
     strength: Math.min(Math.max(seen.objectness, seen.score), SETTINGS.sureObject),
     otherKind: track.kind && seen.kind !== track.kind ? seen.objectness : 0,
+    crowding,
   };
 }
 
 /** The weighted sum of some terms. */
-export function weigh<Term extends string>(
-  weights: Record<Term, number>,
-  terms: Partial<Record<Term, number>>,
-): number {
+export function weigh<Term extends string>(weights: Terms<Term>, terms: Terms<Term>): number {
   let total = 0;
-  for (const name in terms) total += weights[name] * (terms[name] ?? 0);
+  for (const name in terms) total += (weights[name] ?? 0) * (terms[name] ?? 0);
   return total;
 }

@@ -70,7 +70,7 @@ export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likeli
   const likeness = cues.map((terms) => weigh(likelihood.likeness, terms));
   const hypotheses = [...tracks, hidden];
   const links = hypotheses.map((from) =>
-    observations.map((seen, j) => linkTerms(from, seen, boxes[j], likelihood.motion)),
+    observations.map((seen, j) => linkTerms(from, seen, boxes[j], likelihood.motion, cues[j].crowding)),
   );
   const logOdds = links.map((row) => row.map((terms) => bounded(weigh(likelihood.link, terms))));
   // The hidden target is no further object, so it does not compete with the tracks.

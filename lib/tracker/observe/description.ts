@@ -30,6 +30,9 @@ const [HEAD, DETECTOR] = [
   { most: 0.3, lasting: 0.8 },
 ];
 
+/** The IoU of the detector's box with a caller's, where the first frame did not show it one. */
+const USUAL_AGREEMENT = 0.8;
+
 export function mix(from: Float32Array, to: Float32Array, share: number): Float32Array {
   const mixed = new Float32Array(from.length);
   for (let i = 0; i < from.length; i++) mixed[i] = from[i] + share * (to[i] - from[i]);
@@ -55,14 +58,14 @@ export function startDescription(
   given: Float32Array,
   drawn: Pair[],
   detected: Pair[],
-  views: number,
 ): Description {
-  const agreement = sum(detected.map((pair) => overlap(pair.given, pair.drawn))) / views;
+  const overlaps = detected.map((pair) => overlap(pair.given, pair.drawn));
+  const agreement = (sum(overlaps) + USUAL_AGREEMENT) / (overlaps.length + 1);
   return {
     given,
     recent: given,
     offset: offsetOf(drawn, HEAD),
-    detectorOffset: offsetOf(detected, DETECTOR),
+    detectorOffset: offsetOf(detected.filter((_, i) => overlaps[i] > SETTINGS.sameObject), DETECTOR),
     detectorTrust: agreement ** 3,
   };
 }
@@ -76,6 +79,8 @@ export function withOffset(box: Box, [right, down, wider, taller]: Offset): Box 
 
 /** The detection of the object in a box, if there is one. */
 export function pairsWith(given: Box, detections: { box: Box }[]): Pair[] {
-  const own = detections.find(({ box }) => overlap(box, given) > SETTINGS.sameObject);
+  const [own] = detections
+    .filter(({ box }) => overlap(box, given) > SETTINGS.sameObject / 2)
+    .sort((a, b) => overlap(b.box, given) - overlap(a.box, given));
   return own ? [{ given, drawn: own.box }] : [];
 }

@@ -77,7 +77,7 @@ export class Learner {
     description: Float32Array,
     detections: Detection[],
   ): Promise<void> {
-    known.description = startDescription(description, [], pairsWith(box, detections), 1);
+    known.description = startDescription(description, [], pairsWith(box, detections));
     return this.#insist(known, box);
   }
 

@@ -79,6 +79,6 @@ export async function learnFirstFrame(
   }
   const memory = startMemory(settings.memory.capacity, count);
   await appearance.learn(memory.weights, settings.steps.first);
-  const description = startDescription(described[0].description, pairs, detected, PLAIN_VIEWS);
+  const description = startDescription(described[0].description, pairs, detected);
   return { ...first, memory, description, descriptors: described.map(descriptorOf) };
 }

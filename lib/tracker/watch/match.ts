@@ -30,7 +30,7 @@ function nearest(indices: number[], to: Box, observations: Observation[]): numbe
 export function match(
   tracks: Candidate[],
   observations: Observation[],
-  weights: LinkTerms,
+  weights: Partial<LinkTerms>,
   isPossible: (track: number, seen: number) => boolean = () => true,
 ): Map<number, number> {
   const within = spatialIndex([...observations.keys()], (j) => observations[j].box);

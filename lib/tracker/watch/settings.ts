@@ -60,7 +60,7 @@ export const NOISE: Likelihood['motion'] = {
 };
 
 /** Log-odds that a detection continues a track. */
-export const LINK: LinkTerms = {
+export const LINK: Partial<LinkTerms> = {
   bias: -11.5,
   distance: -2.5,
   spread: -0.5,
@@ -76,7 +76,7 @@ export const LINK: LinkTerms = {
 };
 
 /** Log-odds that a new track is a missed one come back, by their long-term descriptors. */
-export const RETURN: LinkTerms = {
+export const RETURN: Partial<LinkTerms> = {
   bias: -11.5,
   distance: -2.5,
   spread: -0.5,
