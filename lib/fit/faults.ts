@@ -4,7 +4,6 @@ import {
   centreOf,
   clamp,
   coveredShare,
-  holdsCentre,
   overlap,
   sizeOf,
   type Box,
@@ -45,6 +44,11 @@ export interface Fault {
 const ODDS = {
   ...{ none: 30, passer: 28, departure: 10, cover: 8, cut: 5, blackout: 3 },
   ...{ monochrome: 3, inverted: 2, dim: 2, spin: 9 },
+};
+/** The weight in a fit of an episode with each fault: they are recorded far more often than they happen. */
+export const WEIGHTS: Record<Fault['kind'], number> = {
+  ...{ none: 1, passer: 0.3, departure: 0.15, cover: 0.3, cut: 0.5, blackout: 0.5 },
+  ...{ monochrome: 0.5, inverted: 0.5, dim: 0.5, spin: 0.7 },
 };
 const BRIEF = ['cover', 'cut', 'blackout'];
 /** Seconds that a cover takes to slide over the target, and off it. */
@@ -149,12 +153,9 @@ export function applyFault(frame: Frame, fault: Fault, seconds: number, before: 
       ? after
       : pass(frame, original, fault.passer, since, after);
   }
-  if (kind === 'spin') {
-    const turned = turn(frame, SPIN * (seconds - from));
-    const own = truth && turned(truth);
-    const gone =
-      !own || !holdsCentre({ x: 0, y: 0, width: frame.width, height: frame.height }, own);
-    return { truth: own, hidden: hidden || gone, others: others.map(turned) };
+  if (kind === 'spin' && truth) {
+    const turned = turn(frame, SPIN * (seconds - from), centreOf(truth));
+    return { truth: turned(truth), hidden, others: others.map(turned) };
   }
   const gain = { monochrome: 1, inverted: -1, dim: 0.2, blackout: 0 }[kind as string];
   if (gain === undefined) return before;

@@ -11,6 +11,7 @@ import { overlap } from '../support/box.js';
 import { mean, sum } from '../support/numbers.js';
 import { renewal } from '../tracker/associate/link.js';
 import type { BeliefTerms } from '../tracker/associate/transitions.js';
+import { WEIGHTS } from './faults.js';
 import type { Episode } from './record.js';
 import { logisticRegression, minimise, rounded, type Example, type Slope } from './regression.js';
 import { fitOf, replay } from './replay.js';
@@ -42,19 +43,20 @@ export function examplesOf(episodes: Episode[], likelihood: Likelihood) {
   const link: Example<(typeof LINK_TERMS)[number]>[] = [];
   const likeness: Example<(typeof LIKENESS_TERMS)[number]>[] = [];
   for (const episode of episodes) {
+    const weight = WEIGHTS[episode.fault];
     let own = 1;
     for (const { frame, predicted, association } of replay(episode, likelihood)) {
       const { matches, transitions } = association;
       const fits = transitions.boxes.map((box) => fitOf(frame, box));
       const best = frame.hidden ? -1 : fits.indexOf(Math.max(RIGHT, ...fits));
       transitions.links.at(predicted.tracks.findIndex(({ id }) => id === own))?.forEach((terms, j) => {
-        if (j === best || fits[j] < WRONG) link.push({ terms, right: j === best });
+        if (j === best || fits[j] < WRONG) link.push({ terms, right: j === best, weight });
       });
       // Just after a lesson the gallery holds the present looks, which says little of other times.
       const staleness = renewal(predicted.gallery.age);
       matches.forEach(({ cues: terms, seen }, j) => {
-        const weight = staleness * (WEIGHT_OF_CLUTTER + terms.score ** 2 + seen.objectness);
-        if (j === best || fits[j] === 0) likeness.push({ terms, right: j === best, weight });
+        const share = weight * staleness * (WEIGHT_OF_CLUTTER + terms.score ** 2 + seen.objectness);
+        if (j === best || fits[j] === 0) likeness.push({ terms, right: j === best, weight: share });
       });
       if (best >= 0) own = matches[best].track.id;
       // A track that has gone on with something else is no longer the target's.
@@ -93,16 +95,17 @@ export function fitBelief(episodes: Episode[], likelihood: Likelihood): Likeliho
 export function fitDecisions(episodes: Episode[], likelihood: Likelihood): Likelihood {
   const frames = episodes.flatMap((episode) =>
     Array.from(replay(episode, likelihood), ({ frame, decision: { best, terms } }) => {
-      return { terms, fit: fitOf(frame, best.motion.box), hidden: frame.hidden };
+      return { terms, fit: fitOf(frame, best.motion.box), hidden: frame.hidden, weight: WEIGHTS[episode.fault] };
     }),
   );
-  const onTarget = frames.map(({ terms, fit, hidden }) => ({
+  const onTarget = frames.map(({ terms, fit, hidden, weight }) => ({
     terms,
+    weight,
     right: fit > 0 && !(hidden && terms.unseen),
   }));
   const fitting = frames
     .filter(({ terms }) => !terms.unseen)
-    .map(({ terms, fit, hidden }) => ({ terms, right: fit > RIGHT && !hidden }));
+    .map(({ terms, fit, hidden, weight }) => ({ terms, weight, right: fit > RIGHT && !hidden }));
   return {
     ...likelihood,
     confidence: logisticRegression(likelihood.confidence, CONFIDENCE_TERMS, onTarget),

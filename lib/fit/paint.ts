@@ -1,5 +1,5 @@
 import type { Frame } from '../runtime/index.js';
-import { boxAround, centreOf, clamp, type Box } from '../support/box.js';
+import { boxAround, centreOf, clamp, type Box, type Point } from '../support/box.js';
 
 /** Where a cover's pixels come from, in the covered box's sides. */
 export type Source = [across: number, down: number];
@@ -40,25 +40,26 @@ export function cover(frame: Frame, box: Box, share: number, [across, down]: Sou
   }
 }
 
-/** Turns the picture about its centre, and gives the function that does so to a box. */
-export function turn(frame: Frame, angle: number): (box: Box) => Box {
+/** Turns the picture about a point, and gives the function that does so to a box. */
+export function turn(frame: Frame, angle: number, about: Point): (box: Box) => Box {
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  for (const { bytes, pitch, columns, rows } of planesOf(frame)) {
-    const original = bytes.slice();
+  for (const { bytes, step, pitch, columns, rows } of planesOf(frame)) {
+    const [original, across, down] = [bytes.slice(), about.x / step, about.y / step];
     for (let y = 0; y < rows; y++) {
       for (let x = 0; x < columns; x++) {
-        const [u, v] = [x + 0.5 - columns / 2, y + 0.5 - rows / 2];
-        const column = clamp(Math.floor(columns / 2 + cos * u + sin * v), 0, columns - 1);
-        const row = clamp(Math.floor(rows / 2 - sin * u + cos * v), 0, rows - 1);
+        const u = x + 0.5 - across;
+        const v = y + 0.5 - down;
+        const column = clamp(Math.floor(across + cos * u + sin * v), 0, columns - 1);
+        const row = clamp(Math.floor(down - sin * u + cos * v), 0, rows - 1);
         bytes[y * pitch + x] = original[row * pitch + column];
       }
     }
   }
   return (box) => {
-    const [u, v] = [centreOf(box).x - frame.width / 2, centreOf(box).y - frame.height / 2];
+    const [u, v] = [centreOf(box).x - about.x, centreOf(box).y - about.y];
     const centre = {
-      x: frame.width / 2 + cos * u - sin * v,
-      y: frame.height / 2 + sin * u + cos * v,
+      x: about.x + cos * u - sin * v,
+      y: about.y + sin * u + cos * v,
     };
     // An object is rounder than its box, so it turns as an ellipse does.
     const { width, height } = box;

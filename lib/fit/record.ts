@@ -23,6 +23,7 @@ export interface RecordedFrame extends Truth {
 /** All that association was told while one tracker ran from a true box, with the truth. */
 export interface Episode {
   name: string;
+  fault: Fault['kind'];
   box: Box;
   looks: Descriptor[];
   frames: RecordedFrame[];
@@ -87,7 +88,7 @@ export async function record(
       await running?.target.close();
       const fault = drawFault(random);
       const name = `${sequence.name} from frame ${index}, ${fault.kind}`;
-      const episode: Episode = { name, box, looks: [], frames: [], presence: [] };
+      const episode: Episode = { name, fault: fault.kind, box, looks: [], frames: [], presence: [] };
       const target = new Target(network, pLimit(1), {
         start: (followed, looks) => Object.assign(episode, { box: followed, looks }),
         relearn: (looks) => (annotation.looks = looks),

@@ -1,6 +1,8 @@
 import { BELIEF_TERMS, type Likelihood } from '../model/index.js';
 import { sum } from '../support/numbers.js';
 import { HIDDEN } from '../tracker/associate/belief.js';
+import { renewal } from '../tracker/associate/link.js';
+import { WEIGHTS } from './faults.js';
 import type { Episode } from './record.js';
 import type { Slope } from './regression.js';
 import { fitOf, replay } from './replay.js';
@@ -13,6 +15,8 @@ interface Stage {
   terms: Float32Array;
   /** For each hypothesis after the frame, how right it is, from 0 to 1. */
   right: number[];
+  /** Of the frame in the loss. */
+  weight: number;
 }
 
 /** An episode with its tracks fixed, so that the probabilities depend on the belief's weights alone. */
@@ -24,7 +28,7 @@ const FOUND = 0.3;
 /** Bounds the loss of a frame, so that a clip that cannot be saved does not rule the fit. */
 const FLOOR = 0.003;
 /** To call a target in view unseen is wrong, but less so than to take another for it. */
-const MODESTY = 0.03;
+const MODESTY = 0.02;
 
 export function trellisOf(episode: Episode, likelihood: Likelihood): Trellis {
   /** How right each track's last observation was. */
@@ -51,6 +55,7 @@ export function trellisOf(episode: Episode, likelihood: Likelihood): Trellis {
       to: edges.map(({ to }) => to),
       terms: new Float32Array(edges.flatMap(({ terms }) => BELIEF_TERMS.map((t) => terms[t] ?? 0))),
       right,
+      weight: WEIGHTS[episode.fault] * renewal(frame.sample.seconds) * 3,
     };
   });
 }
@@ -64,7 +69,7 @@ export function beliefLoss(trellises: Trellis[], weights: number[]): Slope {
   let loss = 0;
   for (const trellis of trellises) {
     let chances = [1, 0];
-    const passes = trellis.map(({ from, to, terms, right }) => {
+    const passes = trellis.map(({ from, to, terms, right, weight }) => {
       const [before, after] = [chances, right.map(() => 0)];
       const factors = from.map((source, edge) => {
         let logWeight = 0;
@@ -76,16 +81,16 @@ export function beliefLoss(trellises: Trellis[], weights: number[]): Slope {
       const total = sum(after);
       chances = after.map((weight) => weight / total);
       const won = right.reduce((all, share, j) => all + share * chances[j], FLOOR);
-      loss -= Math.log(won);
+      loss -= weight * Math.log(won);
       return { before, after: chances, factors, total, won };
     });
     let slopes: number[] = [];
     for (let frame = trellis.length - 1; frame >= 0; frame--) {
-      const [{ from, to, terms, right }, { before, after, factors, total, won }] = [
+      const [{ from, to, terms, right, weight }, { before, after, factors, total, won }] = [
         trellis[frame],
         passes[frame],
       ];
-      const own = right.map((share, j) => (slopes[j] ?? 0) - share / won);
+      const own = right.map((share, j) => (slopes[j] ?? 0) - (weight * share) / won);
       const mean = own.reduce((all, slope, j) => all + slope * after[j], 0);
       slopes = before.map(() => 0);
       from.forEach((source, edge) => {

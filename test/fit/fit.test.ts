@@ -29,6 +29,7 @@ test("the belief's gradient is the slope of its loss", () => {
     to: [0, 1, 0, 1],
     terms: new Float32Array(draw(4 * BELIEF_TERMS.length)),
     right: [random.uniform(), 0.1],
+    weight: random.uniform(),
   }));
   const weights = draw(BELIEF_TERMS.length);
   const lossAt = (i: number, step: number) =>
