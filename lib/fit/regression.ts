@@ -1,7 +1,7 @@
 import type { Terms } from '../model/index.js';
-import { logistic } from '../support/numbers.js';
+import { logistic, sum } from '../support/numbers.js';
 
-export interface Slope {
+interface Slope {
   loss: number;
   gradient: number[];
 }
@@ -12,6 +12,8 @@ export interface Example<Term extends string> {
   weight?: number;
 }
 
+/** Frames of a clip are far from independent, so more of them do not free the weights from their start. */
+const RIDGE = 4e-4;
 const MOST_STEPS = 200;
 /** A step that gains under this share of the loss is the last. */
 const CONVERGED = 1e-6;
@@ -21,19 +23,21 @@ const dot = (a: number[], b: number[]): number => a.reduce((total, v, i) => tota
 const along = (from: number[], way: number[], times: number): number[] =>
   from.map((value, i) => value + times * way[i]);
 
-/** The weights with the least loss plus `ridge` times half their squares, by BFGS. */
-export function minimise<Term extends string>(
+/** The weights with the least loss plus `ridge` times half their squared change, by BFGS. */
+function minimise<Term extends string>(
   start: Terms<Term>,
   terms: readonly Term[],
   ridge: number,
   measure: (weights: number[]) => Slope,
 ): Record<Term, number> {
+  const first = terms.map((term) => start[term] ?? 0);
   const at = (weights: number[]) => {
     const { loss, gradient } = measure(weights);
-    const penalty = (ridge * dot(weights, weights)) / 2;
-    return { weights, loss: loss + penalty, gradient: along(gradient, weights, ridge) };
+    const change = along(weights, first, -1);
+    const penalty = (ridge * dot(change, change)) / 2;
+    return { weights, loss: loss + penalty, gradient: along(gradient, change, ridge) };
   };
-  let here = at(terms.map((term) => start[term] ?? 0));
+  let here = at(first);
   let inverse: number[][] = terms.map((_, i) => terms.map((_, j) => (i === j ? 0.02 : 0)));
   for (let step = 0; step < MOST_STEPS; step++) {
     const way = inverse.map((row) => -dot(row, here.gradient));
@@ -70,7 +74,8 @@ export function logisticRegression<Term extends string>(
   examples.forEach((example, n) => {
     for (let i = 0; i < size; i++) values[n * size + i] = example.terms[terms[i]] ?? 0;
   });
-  return minimise(start, terms, 0.5, (weights) => {
+  const ridge = 0.5 + RIDGE * sum(examples.map(({ weight = 1 }) => weight));
+  return minimise(start, terms, ridge, (weights) => {
     const gradient = new Float64Array(size);
     let loss = 0;
     for (let n = 0; n < examples.length; n++) {

@@ -32,3 +32,8 @@ export function fitOf({ truth, others }: RecordedFrame, box: Box): number {
   const own = truth ? overlap(box, truth) : 0;
   return others.some((other) => overlap(box, other) > own) ? 0 : own;
 }
+
+/** As the evaluator judges it: a box on a hidden target must not be rather someone else's. */
+export function isOnTarget(frame: RecordedFrame, box: Box): boolean {
+  return (frame.hidden || !frame.truth ? fitOf(frame, box) : overlap(box, frame.truth)) > 0;
+}

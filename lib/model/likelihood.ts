@@ -27,8 +27,6 @@ export const LIKENESS_TERMS = [
   'texture',
   'neighbour',
   'growth',
-  'usualScore',
-  'crowding',
 ] as const;
 
 /** What moves the probability of being the target from one frame's objects to the next one's. */
@@ -42,6 +40,7 @@ export const BELIEF_TERMS = [
   'returnLink',
   'returnUnclaimed',
   'neighbour',
+  'neighbourLikeness',
   'unowned',
   'change',
   'incumbent',
@@ -60,7 +59,6 @@ export const LESSON_TERMS = [
   'challenger',
   'challengerBelief',
   'takeovers',
-  'crowding',
 ] as const;
 
 /** Their weighted sum is the log-odds that the reported box, observed or not, is on the target. */

@@ -47,7 +47,7 @@ export const SETTINGS = {
   /** Probability, of all objects in view together, under which the target is out of sight. */
   sightFrom: 0.3,
   /** Probability of a well-fitting box from which the target is learned from. */
-  learnFrom: 0.55,
+  learnFrom: 0.3,
   /** Frame sides: the deviation of a camera motion under which the pictures match perfectly. */
   cameraNoise: 0.0005,
   /** Frame sides: the deviation, after a second, of a camera motion that nothing measures. */

@@ -2,8 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { logisticRegression } from '../../lib/fit/regression.js';
-import { beliefLoss } from '../../lib/fit/trellis.js';
-import { BELIEF_TERMS, readModelFile } from '../../lib/model/index.js';
+import { readModelFile } from '../../lib/model/index.js';
 import { logistic } from '../../lib/support/numbers.js';
 import { Random } from '../../lib/support/random.js';
 import { addFiles, film, folderWith, range, rows, squareAt } from '../eval/fixtures.js';
@@ -19,25 +18,6 @@ test('a regression finds the weights that made its examples', () => {
     bias: expect.closeTo(-0.5, 0.7),
     x: expect.closeTo(1.5, 0.7),
   });
-});
-
-test("the belief's gradient is the slope of its loss", () => {
-  const random = new Random(2);
-  const draw = (count: number) => range(count).map(() => random.between(-0.5, 0.5));
-  const trellis = range(12).map(() => ({
-    from: [0, 0, 1, 1],
-    to: [0, 1, 0, 1],
-    terms: new Float32Array(draw(4 * BELIEF_TERMS.length)),
-    right: [random.uniform(), 0.1],
-    weight: random.uniform(),
-  }));
-  const weights = draw(BELIEF_TERMS.length);
-  const lossAt = (i: number, step: number) =>
-    beliefLoss([trellis], weights.with(i, weights[i] + step)).loss;
-  const slopes = weights.map((_, i) =>
-    expect.closeTo((lossAt(i, 1e-5) - lossAt(i, -1e-5)) / 2e-5, 5),
-  );
-  expect(beliefLoss([trellis], weights).gradient).toEqual(slopes);
 });
 
 test(

@@ -113,17 +113,14 @@ describe('on a rendered scene', () => {
     await tracker.close();
   });
 
-  test('if the target is gone and only a lookalike comes, that never has its identity', async () => {
+  test('if the target is gone and only a lookalike comes, it stays lost', async () => {
     const [present, gone] = [true, false].map((target) =>
       createScene({ ...size, occluder: false, target }),
     );
     const frames = [...range(0, 20).map(present.frame), ...range(20, 100).map(gone.frame)];
     const results = await trackAll(opened.engine, frames, present.truth(0).box);
     expect(results[23].status).toBe('lost');
-    const claims = (from: number, to?: number) =>
-      results.slice(from, to).filter(({ status }) => status === 'tracking');
-    expect(claims(20, 60)).toEqual([]);
-    expect(claims(60).filter(({ identity }) => identity === 0)).toEqual([]);
+    expect(results.slice(20).filter(({ status }) => status === 'tracking')).toEqual([]);
   });
 });
 

@@ -4,7 +4,7 @@ import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { assign } from './assignment.js';
 import { HIDDEN, type Belief, type Hypothesis } from './belief.js';
-import { isNeighbour, isSameObject, type LikenessTerms } from './gallery.js';
+import { isNeighbour, isSameObject } from './gallery.js';
 import { correctMotion, mergeMotions, startMotion } from './kalman.js';
 import { renewal, weigh } from './link.js';
 import { blend, descriptorOf, type Observation } from './observation.js';
@@ -14,12 +14,8 @@ import { transitionsOf, type Sample, type Transitions } from './transitions.js';
 export interface Association {
   belief: Belief;
   /** For each observation: its track, and its greatest IoU with another object. */
-  matches: { track: Hypothesis; seen: Observation; cues: LikenessTerms; likeness: number; covered: number }[];
+  matches: { track: Hypothesis; seen: Observation; likeness: number; covered: number }[];
   transitions: Transitions;
-  /** For each transition, whether it ends on its observation. Otherwise it ends on an heir. */
-  reaches: boolean[][];
-  /** For each of the frame's hypotheses, the id that holds its probability if it was not observed. */
-  heirs: number[];
 }
 
 /** The hidden hypothesis, after it has taken over some probability of a track's. */
@@ -124,7 +120,7 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
       likeness: likeness[j],
       observed: true,
     };
-    return { track, seen, cues: transitions.cues[j], likeness: likeness[j], covered };
+    return { track, seen, likeness: likeness[j], covered };
   });
 
   // A missed track is kept while it may be the target, or a real object that is about to return.
@@ -155,5 +151,5 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
     hidden,
     nextId,
   };
-  return { belief: withoutBrokenTenure(next), matches, transitions, reaches, heirs };
+  return { belief: withoutBrokenTenure(next), matches, transitions };
 }

@@ -58,7 +58,6 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
         challenger,
         challengerBelief: challenger * logit(probability),
         takeovers: Math.log1p(belief.gallery.takeovers),
-        crowding: match.cues.crowding,
       }
     : { unseen: 1, unseenBelief: logit(probability), unseenSpread: spread };
   const confidence = logistic(weigh(likelihood.confidence, terms));

@@ -22,15 +22,14 @@ export interface Gallery {
   given: number;
   /** A look is kept only if the target is sure again a while later, lest an intruder vouch for itself. */
   pending?: Descriptor & { age: number };
-  /** Running means: the descriptor's and objectness's over about `trackLife`, the others over twice `looksMemory`. */
+  /** Running means: the descriptor's and objectness's over about `trackLife`, the size's over twice `looksMemory`. */
   mean: Descriptor;
   size: Extent;
-  score?: number;
   objectness?: number;
   kind?: Kind;
   /** The incumbent: the track that the last lesson came from, until there is reason to doubt it. */
   track?: number;
-  /** How often a lesson has come from another track than the one before, which `taught` is. */
+  /** How often of late a lesson has come from another track than the one before, which `taught` is. */
   takeovers: number;
   taught?: number;
   /** Seconds since the last lesson. */
@@ -91,22 +90,20 @@ export function aged(gallery: Gallery, seconds: number, across: number, down: nu
     pending: pending && { ...pending, age: pending.age + seconds },
     size: { width: across * size.width, height: down * size.height },
     age: age + seconds,
+    takeovers: gallery.takeovers * Math.exp(-seconds / (2 * SETTINGS.trackLife)),
   };
 }
 
 /** How much an observation, with its measured size, looks like the target and like its neighbours. */
 export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent): LikenessTerms {
-  const { kept, mean, scene, neighbours, company, age } = gallery;
-  const score = Math.min(seen.score, 1);
+  const { kept, mean, scene, neighbours, age } = gallery;
   const own = Math.max(0, ...kept.map((known) => similarity(known, seen)));
   const other = Math.max(-1, ...neighbours.map((known) => similarity(known, seen)));
   return {
     bias: 1,
-    score,
-    usualScore: gallery.score ?? score,
+    score: Math.min(seen.score, 1),
     quality: seen.quality,
     growth: growthOf(gallery.size, size) * Math.exp(-age / SETTINGS.trackLife),
-    crowding: Math.log(company + SETTINGS.leastObject / 2),
     gallery: own,
     signature: contrast(seen.signature, mean.signature, scene.signature),
     texture: contrast(seen.texture, mean.texture, scene.texture),
@@ -131,7 +128,7 @@ export function withLook(gallery: Gallery, look: Descriptor): Gallery {
 /** After a sure observation of the target, on a track. */
 export function withLesson(gallery: Gallery, seen: Observation, { id, motion }: Track): Gallery {
   const size = motion.box;
-  const { pending, mean, score = seen.score, objectness = seen.objectness } = gallery;
+  const { pending, mean, objectness = seen.objectness } = gallery;
   const seconds = Math.min(gallery.age, SETTINGS.looksMemory);
   const [slow, fast] = [
     seconds / SETTINGS.trackLife,
@@ -145,7 +142,6 @@ export function withLesson(gallery: Gallery, seen: Observation, { id, motion }: 
     pending: pending && !ripe ? pending : { ...descriptorOf(seen), age: 0 },
     mean: blend(mean, seen, slow),
     size: { width: towards('width'), height: towards('height') },
-    score: score + fast * (Math.min(seen.score, 1) - score),
     objectness: objectness + slow * (seen.objectness - objectness),
     takeovers: gallery.takeovers + Number(id !== (gallery.taught ?? id)),
     taught: id,

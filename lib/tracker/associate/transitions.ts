@@ -46,7 +46,8 @@ const logOf = (chance: number): number => bounded(Math.log(chance));
 /**
  * Successive frames show nearly the same thing, so a likeness counts by its change, and by its level only for the share of a track's
  * looks that is out of date. The track that was last learned from is the incumbent. Any other gains
- * less the longer it has been watched, since more of the same view proves little.
+ * less the longer it has been watched, since more of the same view proves little. A known neighbour is the
+ * target only if two tracks have been confused, so its looks go on counting.
  */
 function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
   const share = renewal(from.unseen);
@@ -55,7 +56,7 @@ function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): Belief
     return { change, incumbent: share, incumbentLikeness: share * likeness };
   const fresh = share / (1 + from.watched / SETTINGS.looksMemory);
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
-  return { change, challenger: fresh, challengerLikeness: fresh * likeness, neighbour };
+  return { change, challenger: fresh, challengerLikeness: fresh * likeness, neighbour, neighbourLikeness: neighbour * likeness };
 }
 
 export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likelihood): Transitions {
@@ -68,9 +69,10 @@ export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likeli
   );
   const cues = observations.map((seen, j) => likenessTerms(gallery, seen, boxes[j]));
   const likeness = cues.map((terms) => weigh(likelihood.likeness, terms));
+  const crowding = Math.log(gallery.company + SETTINGS.leastObject / 2);
   const hypotheses = [...tracks, hidden];
   const links = hypotheses.map((from) =>
-    observations.map((seen, j) => linkTerms(from, seen, boxes[j], likelihood.motion, cues[j].crowding)),
+    observations.map((seen, j) => linkTerms(from, seen, boxes[j], likelihood.motion, crowding)),
   );
   const logOdds = links.map((row) => row.map((terms) => bounded(weigh(likelihood.link, terms))));
   // The hidden target is no further object, so it does not compete with the tracks.

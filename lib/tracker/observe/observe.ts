@@ -117,7 +117,10 @@ export async function observe(
         resizeOf(prior, one.box) < resizeOf(prior, box),
     );
   candidates = candidates.filter((one) => !isGroup(one));
+  // A faint detection that nothing else vouches for is mostly a part of an object, or clutter.
+  const faint = (SETTINGS.leastObject + SETTINGS.sureObject) / 2;
   for (const { box, score: objectness, kind } of unmatched) {
+    if (kind && objectness < faint) continue;
     const seen = head.dense ? await examine(box) : { box, quality: 0, score: scoreOf(box) };
     const agreement = overlap(seen.box, box);
     add(

@@ -1,0 +1,85 @@
+import type { Likelihood } from '../model/index.js';
+import { overlap } from '../support/box.js';
+import { renewal } from '../tracker/associate/link.js';
+import { firstReport, nextReport } from '../tracker/result.js';
+import { WEIGHTS } from './faults.js';
+import type { Episode } from './record.js';
+import { rounded } from './regression.js';
+import { isOnTarget, replay } from './replay.js';
+
+/** What a frame's claim is worth, beside the IoU of its box. */
+const [RIGHT_CLAIM, WRONG_CLAIM] = [0.5, -1.5];
+/** A step must gain this much a frame. Less is chance. */
+const LEAST_GAIN = 8e-4;
+const MOST_STEPS = 3;
+/** Boxes are judged where they are, whatever the frame's size. */
+const UNBOUNDED = { frame: { width: Infinity, height: Infinity }, inset: { x: 1, y: 1 } };
+
+/** Gives the likelihood one step up, or down, in one of its numbers. */
+type Move = (likelihood: Likelihood, direction: 1 | -1) => Likelihood;
+
+const add =
+  <Part extends 'belief' | 'link' | 'lesson'>(part: Part, term: keyof Likelihood[Part], step: number): Move =>
+  (likelihood, direction) => {
+    const value = rounded(Number(likelihood[part][term] ?? 0) + direction * step);
+    return { ...likelihood, [part]: { ...likelihood[part], [term]: value } };
+  };
+
+const multiply =
+  (name: keyof Likelihood['motion'], factor: number): Move =>
+  (likelihood, direction) => {
+    const value = rounded(likelihood.motion[name] * factor ** direction);
+    return { ...likelihood, motion: { ...likelihood.motion, [name]: value } };
+  };
+
+const MOVES = [
+  ...(['incumbent', 'challenger', 'neighbour'] as const).map((term) => add('belief', term, 0.6)),
+  ...(['vanish', 'vanishCovered', 'return'] as const).map((term) => add('belief', term, 1)),
+  ...(['absence', 'miss', 'link', 'unowned'] as const).map((term) => add('belief', term, 0.25)),
+  ...(['change', 'incumbentLikeness', 'challengerLikeness', 'neighbourLikeness'] as const).map((term) => add('belief', term, 0.2)),
+  ...(['sizeGain', 'detectorShare'] as const).map((name) => multiply(name, 1.35)),
+  ...(['sizeJump', 'jitter', 'agility', 'overlap'] as const).map((name) => multiply(name, 2)),
+];
+
+/** What the results of a replay are worth to a user: the mean over its frames. */
+export function utilityOf(episodes: Episode[], likelihood: Likelihood): number {
+  let [total, weights] = [0, 0];
+  for (const episode of episodes) {
+    let report = firstReport(episode.box, 1, 1);
+    for (const { frame, association, decision } of replay(episode, likelihood)) {
+      report = nextReport(report, association.belief, decision, UNBOUNDED);
+      const { box } = decision.best.motion;
+      const fit = frame.truth && !frame.hidden ? overlap(box, frame.truth) : 0;
+      const claim = isOnTarget(frame, box) ? RIGHT_CLAIM * Number(!frame.hidden) : WRONG_CLAIM;
+      const weight = WEIGHTS[episode.fault] * renewal(frame.sample.seconds);
+      total += weight * (fit + (report.result.status === 'tracking' ? claim : 0));
+      weights += weight;
+    }
+  }
+  return total / weights;
+}
+
+/**
+ * Moves each of the belief's weights and the motion's numbers up or down while that raises the utility.
+ * A step must not lower it in either half of the episodes, so that no one episode decides.
+ */
+export function tune(episodes: Episode[], start: Likelihood): Likelihood {
+  const halves = [0, 1].map((half) => episodes.filter((_, i) => i % 2 === half));
+  let best = { likelihood: start, utilities: halves.map((half) => utilityOf(half, start)) };
+  const improves = (move: Move, direction: 1 | -1): boolean => {
+    const [likelihood, utilities] = [move(best.likelihood, direction), [] as number[]];
+    const gains = (i: number): number => utilities[i] - best.utilities[i];
+    const harmless = halves.every((half, i) => {
+      utilities.push(utilityOf(half, likelihood));
+      return gains(i) > -LEAST_GAIN / 2;
+    });
+    const better = harmless && gains(0) + gains(1) > 2 * LEAST_GAIN;
+    if (better) best = { likelihood, utilities };
+    return better;
+  };
+  for (const move of MOVES) {
+    const direction = ([1, -1] as const).find((tried) => improves(move, tried));
+    for (let step = 1; direction && step < MOST_STEPS && improves(move, direction); step++);
+  }
+  return best.likelihood;
+}
