@@ -34,9 +34,11 @@ function examplesOf(episodes: Episode[], likelihood: Likelihood) {
       const { matches, transitions } = association;
       const fits = transitions.boxes.map((box) => fitOf(frame, box));
       const best = frame.hidden ? -1 : fits.indexOf(Math.max(RIGHT, ...fits));
-      transitions.links.at(predicted.tracks.findIndex(({ id }) => id === own))?.forEach((terms, j) => {
-        if (j === best || fits[j] < WRONG) link.push({ terms, right: j === best, weight });
-      });
+      transitions.links
+        .at(predicted.tracks.findIndex(({ id }) => id === own))
+        ?.forEach((terms, j) => {
+          if (j === best || fits[j] < WRONG) link.push({ terms, right: j === best, weight });
+        });
       // Just after a lesson the gallery holds the present looks, which says little of other times.
       const staleness = renewal(predicted.gallery.age);
       matches.forEach(({ seen }, j) => {
@@ -64,7 +66,12 @@ export function fitEvidence(episodes: Episode[], likelihood: Likelihood): Likeli
 export function fitDecisions(episodes: Episode[], likelihood: Likelihood): Likelihood {
   const frames = episodes.flatMap((episode) =>
     Array.from(replay(episode, likelihood), ({ frame, decision: { best, terms } }) => {
-      return { terms, fit: fitOf(frame, best.motion.box), hidden: frame.hidden, weight: WEIGHTS[episode.fault] };
+      return {
+        terms,
+        fit: fitOf(frame, best.motion.box),
+        hidden: frame.hidden,
+        weight: WEIGHTS[episode.fault],
+      };
     }),
   );
   const onTarget = frames.map(({ terms, fit, hidden, weight }) => ({

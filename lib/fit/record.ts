@@ -88,7 +88,14 @@ export async function record(
       await running?.target.close();
       const fault = drawFault(random);
       const name = `${sequence.name} from frame ${index}, ${fault.kind}`;
-      const episode: Episode = { name, fault: fault.kind, box, looks: [], frames: [], presence: [] };
+      const episode: Episode = {
+        name,
+        fault: fault.kind,
+        box,
+        looks: [],
+        frames: [],
+        presence: [],
+      };
       const target = new Target(network, pLimit(1), {
         start: (followed, looks) => Object.assign(episode, { box: followed, looks }),
         relearn: (looks) => (annotation.looks = looks),

@@ -19,7 +19,11 @@ const UNBOUNDED = { frame: { width: Infinity, height: Infinity }, inset: { x: 1,
 type Move = (likelihood: Likelihood, direction: 1 | -1) => Likelihood;
 
 const add =
-  <Part extends 'belief' | 'link' | 'lesson'>(part: Part, term: keyof Likelihood[Part], step: number): Move =>
+  <Part extends 'belief' | 'link' | 'lesson'>(
+    part: Part,
+    term: keyof Likelihood[Part],
+    step: number,
+  ): Move =>
   (likelihood, direction) => {
     const value = rounded(Number(likelihood[part][term] ?? 0) + direction * step);
     return { ...likelihood, [part]: { ...likelihood[part], [term]: value } };
@@ -34,9 +38,13 @@ const multiply =
 
 const MOVES = [
   ...(['incumbent', 'challenger', 'neighbour'] as const).map((term) => add('belief', term, 0.6)),
-  ...(['vanish', 'vanishCovered', 'return'] as const).map((term) => add('belief', term, 1)),
+  ...(['vanish', 'vanishCovered', 'return', 'displaced'] as const).map((term) =>
+    add('belief', term, 1),
+  ),
   ...(['absence', 'miss', 'link', 'unowned'] as const).map((term) => add('belief', term, 0.25)),
-  ...(['change', 'incumbentLikeness', 'challengerLikeness', 'neighbourLikeness'] as const).map((term) => add('belief', term, 0.2)),
+  ...(['change', 'incumbentLikeness', 'challengerLikeness', 'neighbourLikeness'] as const).map(
+    (term) => add('belief', term, 0.2),
+  ),
   ...(['sizeGain', 'detectorShare'] as const).map((name) => multiply(name, 1.35)),
   ...(['sizeJump', 'jitter', 'agility', 'overlap'] as const).map((name) => multiply(name, 2)),
 ];

@@ -42,6 +42,7 @@ export const BELIEF_TERMS = [
   'neighbour',
   'neighbourLikeness',
   'unowned',
+  'displaced',
   'change',
   'incumbent',
   'incumbentLikeness',

@@ -33,6 +33,7 @@ const hypothesis = z.object({
   probability: share,
   likeness: z.number().optional(),
   watched: z.number(),
+  displaced: z.boolean().optional(),
   observed: z.boolean(),
 });
 

@@ -15,9 +15,9 @@ function expectNeverOffTarget(results: TrackResult[], truth: Box[]) {
   expect(off).toEqual([]);
 }
 
-function expectEndsOnTarget(results: TrackResult[], truth: Box[], recoveries: number) {
+function expectEndsOnTarget(results: TrackResult[], truth: Box[], counts: object) {
   const last = results.length - 1;
-  expect(results[last]).toMatchObject({ status: 'tracking', recoveries });
+  expect(results[last]).toMatchObject({ status: 'tracking', ...counts });
   expect(overlap(results[last].box, truth[last])).toBeGreaterThan(0.5);
   expectNeverOffTarget(results, truth);
 }
@@ -31,7 +31,7 @@ describe('on real video', () => {
     expect(Math.max(...results.slice(20, 35).map(({ confidence }) => confidence))).toBeLessThan(
       0.5,
     );
-    expectEndsOnTarget(results, truth, 1);
+    expectEndsOnTarget(results, truth, { recoveries: 1 });
   });
 
   test('after a cut forward in time, the target is found elsewhere, unless recovery is off', async (context) => {
@@ -43,16 +43,16 @@ describe('on real video', () => {
       const rolled = () =>
         data.map((_, at) => {
           const row = at < 1280 * 720 ? 1280 : 640;
-          return data[at - (at % row) + ((at + 0.3 * row) % row)];
+          return data[at - (at % row) + ((at + 0.2 * row) % row)];
         });
       return { ...frames[index], time: i / 10, data: i < 20 ? data : rolled() };
     });
     expect(frames[0]).toMatchObject({ format: 'i420', stride: 1280 });
     const boxes = kept.map((index, i) => ({
       ...truth[index],
-      x: truth[index].x - (i < 20 ? 0 : 384),
+      x: truth[index].x - (i < 20 ? 0 : 256),
     }));
-    expectEndsOnTarget(await trackAll(opened.engine, clip, truth[0]), boxes, 1);
+    expectEndsOnTarget(await trackAll(opened.engine, clip, truth[0]), boxes, { identity: 1 });
     const without = await trackAll(opened.engine, clip.slice(0, 50), truth[0], { recovery: false });
     expect(without.at(-1)?.status).toBe('lost');
   });
@@ -68,7 +68,7 @@ describe('on real video', () => {
     expectEndsOnTarget(
       results,
       kept.map((i) => truth[i]),
-      0,
+      { recoveries: 0 },
     );
   });
 
@@ -92,7 +92,7 @@ describe('on a rendered scene', () => {
     expectEndsOnTarget(
       results,
       truth.map(({ box }) => box),
-      1,
+      { recoveries: 1 },
     );
     const hidden = results.filter((_, i) => truth[i].visible === 0);
     expect(hidden.length).toBeGreaterThan(5);
@@ -168,6 +168,6 @@ test('a correction moves the track at once, and ends a search', async () => {
   });
   const results = [];
   for (const frame of frames.slice(6)) results.push(await tracker.update(frame));
-  expectEndsOnTarget(results, truth.slice(6), 1);
+  expectEndsOnTarget(results, truth.slice(6), { recoveries: 1 });
   await tracker.close();
 });

@@ -27,6 +27,7 @@ function absorb(hidden: Hypothesis, track: Hypothesis, probability: number): Hyp
     ...hidden,
     probability: total,
     motion: mergeMotions(hidden.motion, track.motion, share),
+    displaced: share > 0.5 ? track.displaced : hidden.displaced,
     unseen: hidden.unseen + share * (track.unseen - hidden.unseen),
   };
 }
@@ -70,10 +71,13 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
   const total = sum(weights.map(sum));
   const flows = weights.map((row) => row.map((weight) => weight / total));
 
-  // A track goes where it would as the target, as far as it is the target.
+  // A track goes where it would as the target, as far as it is the target. A leap that only its looks
+  // support starts a new track, so that the identity rises.
   const chances = paired.map((row, i) => {
     const other = 1 - sum(flows[i]);
-    return row.map((chance, j) => flows[i][j] + other * chance);
+    return row.map((chance, j) =>
+      chance > SETTINGS.leastProbability ? flows[i][j] + other * chance : 0,
+    );
   });
   const trackOf = assign(chances, SETTINGS.leastLink);
   const continued = new Set(trackOf.values());

@@ -12,6 +12,8 @@ export interface Hypothesis extends Track {
   likeness?: number;
   /** Seconds for which it has been observed. */
   watched: number;
+  /** Whether there has been a cut since it was observed, so that nothing need be hiding it. */
+  displaced?: boolean;
   /** Whether the latest frame showed it. */
   observed: boolean;
 }
@@ -55,6 +57,7 @@ export function predict(
     ...one,
     motion: predictMotion(one.motion, seconds, camera, likelihood.motion),
     unseen: one.unseen + seconds,
+    displaced: one.displaced || camera.cut,
   });
   const [hidden, { box }] = [moved(belief.hidden), belief.hidden.motion];
   const { width, height } = hidden.motion.box;

@@ -82,7 +82,9 @@ export function study(
     .filter(({ seen }) => Math.max(seen.objectness, seen.score) > SETTINGS.sureObject)
     .filter(({ seen }) => coveredShare(seen.box, own.seen.box) === 0)
     .map(({ track }) => ({ ...track.descriptor, id: track.id }));
-  const others = matches.map(({ seen }) => seen).filter(({ box }) => coveredShare(box, own.seen.box) < SETTINGS.sameObject);
+  const others = matches
+    .map(({ seen }) => seen)
+    .filter(({ box }) => coveredShare(box, own.seen.box) < SETTINGS.sameObject);
   const taught = withLesson(withCompany(belief.gallery, others), own.seen, best);
   const { kept, mean } = learning ? taught : belief.gallery;
   const gallery = withNeighbours({ ...taught, kept, mean }, apart, best.id);

@@ -29,6 +29,8 @@ export interface CameraMotion {
   affine: Affine;
   /** Of the place that this gives, in pixels². */
   variance: number;
+  /** Whether the two pictures had nothing in common, as at a cut or a blackout. */
+  cut?: boolean;
   /**
    * Of the frame's own sides, where they have changed. The scene's zoom is not applied to objects,
    * which keep their size while a camera follows them.

@@ -1,6 +1,6 @@
 import type { BELIEF_TERMS, Likelihood } from '../../model/index.js';
 import { clamp, coveredShare, mixBoxes, type Box } from '../../support/box.js';
-import { sum } from '../../support/numbers.js';
+import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { marginals } from './assignment.js';
 import type { Belief, Hypothesis } from './belief.js';
@@ -47,16 +47,22 @@ const logOf = (chance: number): number => bounded(Math.log(chance));
  * Successive frames show nearly the same thing, so a likeness counts by its change, and by its level only for the share of a track's
  * looks that is out of date. The track that was last learned from is the incumbent. Any other gains
  * less the longer it has been watched, since more of the same view proves little. A known neighbour is the
- * target only if two tracks have been confused, so its looks go on counting.
+ * target only if two tracks have been confused, so poor looks go on counting against it.
  */
 function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
   const share = renewal(from.unseen);
   const change = likeness - (from.likeness ?? likeness);
   if (from.id === gallery.track)
     return { change, incumbent: share, incumbentLikeness: share * likeness };
-  const fresh = share / (1 + from.watched / SETTINGS.looksMemory);
+  const fresh = share / (1 + from.watched / (2 * SETTINGS.looksMemory)) ** 2;
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
-  return { change, challenger: fresh, challengerLikeness: fresh * likeness, neighbour, neighbourLikeness: neighbour * likeness };
+  return {
+    change,
+    challenger: fresh,
+    challengerLikeness: fresh * likeness,
+    neighbour,
+    neighbourLikeness: neighbour * Math.min(likeness, 0),
+  };
 }
 
 export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likelihood): Transitions {
@@ -90,7 +96,10 @@ export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likeli
     const looked = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
     const miss = from === hidden ? 0 : logOf(missed[i]);
     if (!from.observed) {
-      return { miss, absence: (looked * seconds) / (from.unseen + SETTINGS.looksMemory) };
+      // A target that has long been away has left, so to miss it again says little.
+      const rate =
+        Math.exp(-from.unseen / (SETTINGS.trackLife / 2)) / (from.unseen + SETTINGS.looksMemory);
+      return { miss, absence: looked * seconds * rate };
     }
     const covers = boxes.map((box, j) => coveredShare(from.motion.box, box) * (1 - paired[i][j]));
     return { miss, vanish: looked, vanishCovered: Math.max(0, ...covers) };
@@ -99,7 +108,9 @@ export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likeli
     ...likeness.map((own, j) =>
       Object.assign(
         lookTerms(from, own, gallery),
-        { unowned: from.observed ? 0 : unowned(i, j) },
+        from.observed
+          ? {}
+          : { unowned: unowned(i, j), displaced: from.displaced ? logistic(own) : 0 },
         from === hidden
           ? { return: 1, returnLink: logOdds[i][j], returnUnclaimed: logOf(unclaimed[j]) }
           : { link: logOf(paired[i][j]) },

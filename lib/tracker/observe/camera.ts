@@ -91,6 +91,11 @@ export function cameraChange(
   const same = match >= SAME_SCENE;
   const polarity = Math.sign(before.light.contrast) * (same && inverted ? -1 : 1);
   const light = { ...after.light, contrast: polarity * after.light.contrast };
-  const motion = { affine: mixed as unknown as Affine, variance, scale: [across, down] as const };
+  const motion = {
+    affine: mixed as unknown as Affine,
+    variance,
+    scale: [across, down] as const,
+    cut: !same,
+  };
   return { motion, light, same, switched: same && hasSwitched(before.light, light) };
 }

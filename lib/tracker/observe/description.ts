@@ -65,7 +65,10 @@ export function startDescription(
     given,
     recent: given,
     offset: offsetOf(drawn, HEAD),
-    detectorOffset: offsetOf(detected.filter((_, i) => overlaps[i] > SETTINGS.sameObject), DETECTOR),
+    detectorOffset: offsetOf(
+      detected.filter((_, i) => overlaps[i] > SETTINGS.sameObject),
+      DETECTOR,
+    ),
     detectorTrust: agreement ** 3,
   };
 }

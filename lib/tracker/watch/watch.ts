@@ -18,7 +18,14 @@ import {
 } from './scene.js';
 import { sweep, sweptSquares } from './sweep.js';
 import { observationOf } from './track.js';
-import { countInView, cropsFor, MOST_CROPS, wantsOfDetections, wantsOfTracks, wasShown } from './wants.js';
+import {
+  countInView,
+  cropsFor,
+  MOST_CROPS,
+  wantsOfDetections,
+  wantsOfTracks,
+  wasShown,
+} from './wants.js';
 
 /** Takes every object in view through each frame. The caller makes one call at a time. */
 export class Watch {
