@@ -34,24 +34,28 @@ async function* play(count: number, shown: (index: number) => number, given = fa
     frame.data.set(picture.data);
     frame.time = picture.time;
     const detections = given ? boxes.map((box) => ({ box, score: 0.9 })) : undefined;
-    const began = performance.now();
+    const [began, used] = [performance.now(), process.cpuUsage()];
     const objects = await watcher.update(frame, { detections });
-    yield { index, boxes, objects, ms: performance.now() - began };
+    const { user, system } = process.cpuUsage(used);
+    yield { index, boxes, objects, ms: performance.now() - began, cpu: (user + system) / 1000 };
   }
 }
 
 const timings: Timing[] = [];
 for (const count of values.objects.split(',').map(Number)) {
   for (const given of [false, true]) {
-    const [times, held, ids]: [number[], number[], Set<number>] = [[], [], new Set()];
-    for await (const { index, boxes, objects, ms } of play(count, () => count, given)) {
+    const [times, work, held]: number[][] = [[], [], []];
+    const ids = new Set<number>();
+    for await (const { index, boxes, objects, ms, cpu } of play(count, () => count, given)) {
       if (index > 0) times.push(ms);
+      if (index > 0) work.push(cpu);
       held.push(boxes.filter((box) => objectOn(box, objects)).length / count);
       for (const { id } of objects) ids.add(id);
     }
     const path = `${count} objects${given ? ", the caller's detections" : ''}`;
     timings.push({ path, mean: mean(times), p99: quantile(times, 0.99) });
-    console.log(`${path}: ${(100 * mean(held)).toFixed(0)}% are held, under ${ids.size} ids`);
+    const holding = `${(100 * mean(held)).toFixed(0)}% are held, under ${ids.size} ids`;
+    console.log(`${path}: ${holding}, for ${mean(work).toFixed(1)} ms of processor time a frame`);
   }
 }
 
