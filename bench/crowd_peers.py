@@ -1,6 +1,6 @@
 """Runs BoxMOT's ByteTrack and BoT-SORT on the detections that bench/crowds.ts wrote.
 
-    python bench/crowd_peers.py DATASET DETECTIONS OUT --scores 0.3 0.4 0.5
+    python bench/crowd_peers.py DATASET DETECTIONS OUT [--scores 0.5 0.6]
 
 Their default thresholds are made for another detector's scores, so each is run with every one of
 `--scores` as the score that starts a track. BoT-SORT measures the camera's motion, and has no
@@ -60,7 +60,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for folder in ("dataset", "detections", "out"):
         parser.add_argument(folder, type=Path)
-    parser.add_argument("--scores", type=float, nargs="+", default=[0.3, 0.4, 0.5, 0.6])
+    parser.add_argument("--scores", type=float, nargs="+", default=[0.5, 0.6, 0.7, 0.8])
     args = parser.parse_args()
     cv2.setNumThreads(1)
     for path in sorted(args.detections.glob("*.txt")):

@@ -31,7 +31,9 @@ class RecordingObserver extends Observer {
 
 const command = addEngineOptions(new Command('crowds').option('--dense'));
 const [dataset, out, ...clips] = command.arguments('<dataset> <out> <clips...>').parse().args;
-const { dense, model, backend, precision, threads } = command.opts<EngineFlags & { dense?: true }>();
+const { dense, model, backend, precision, threads } = command.opts<
+  EngineFlags & { dense?: true }
+>();
 if (dense) Object.assign(WATCH, { lookPeriod: 0.01, pixelsPerObject: 2 * WATCH.pixelsPerObject });
 
 const runtime = await Runtime.open({ backend, threads });
