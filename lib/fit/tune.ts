@@ -42,9 +42,9 @@ const MOVES = [
     add('belief', term, 1),
   ),
   ...(['absence', 'miss', 'link', 'unowned'] as const).map((term) => add('belief', term, 0.25)),
-  ...(['change', 'incumbentLikeness', 'challengerLikeness', 'neighbourLikeness'] as const).map(
-    (term) => add('belief', term, 0.2),
-  ),
+  ...(
+    ['change', 'incumbentLikeness', 'challengerLikeness', 'challengerChange', 'shortfall'] as const
+  ).map((term) => add('belief', term, 0.2)),
   ...(['sizeGain', 'detectorShare'] as const).map((name) => multiply(name, 1.35)),
   ...(['sizeJump', 'jitter', 'agility', 'overlap'] as const).map((name) => multiply(name, 2)),
 ];

@@ -40,14 +40,15 @@ export const BELIEF_TERMS = [
   'returnLink',
   'returnUnclaimed',
   'neighbour',
-  'neighbourLikeness',
   'unowned',
   'displaced',
   'change',
   'incumbent',
   'incumbentLikeness',
   'challenger',
+  'challengerChange',
   'challengerLikeness',
+  'shortfall',
 ] as const;
 
 /** Their weighted sum is the log-odds that an observed box fits the target well enough to learn from. */

@@ -46,8 +46,7 @@ const logOf = (chance: number): number => bounded(Math.log(chance));
 /**
  * Successive frames show nearly the same thing, so a likeness counts by its change, and by its level only for the share of a track's
  * looks that is out of date. The track that was last learned from is the incumbent. Any other gains
- * less the longer it has been watched, since more of the same view proves little. A known neighbour is the
- * target only if two tracks have been confused, so poor looks go on counting against it.
+ * less the longer it has been watched, since more of the same view proves little, but poor looks go on counting against it.
  */
 function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
   const share = renewal(from.unseen);
@@ -57,11 +56,11 @@ function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): Belief
   const fresh = share / (1 + from.watched / (2 * SETTINGS.looksMemory)) ** 2;
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
   return {
-    change,
     challenger: fresh,
+    challengerChange: change,
     challengerLikeness: fresh * likeness,
+    shortfall: share * Math.min(likeness, 0),
     neighbour,
-    neighbourLikeness: neighbour * Math.min(likeness, 0),
   };
 }
 
