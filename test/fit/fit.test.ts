@@ -1,8 +1,11 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { applyFault, drawFault } from '../../lib/fit/faults.js';
 import { logisticRegression } from '../../lib/fit/regression.js';
 import { readModelFile } from '../../lib/model/index.js';
+import type { Frame } from '../../lib/runtime/index.js';
+import { centreOf } from '../../lib/support/box.js';
 import { logistic } from '../../lib/support/numbers.js';
 import { Random } from '../../lib/support/random.js';
 import { addFiles, film, folderWith, range, rows, squareAt } from '../eval/fixtures.js';
@@ -18,6 +21,48 @@ test('a regression finds the weights that made its examples', () => {
     bias: expect.closeTo(-0.5, 0.7),
     x: expect.closeTo(1.5, 0.7),
   });
+});
+
+test('a passer is drawn where their box is, and hides the target only while in front of it', () => {
+  const [width, height] = [240, 120];
+  const truth = { x: 110, y: 40, width: 20, height: 40 };
+  const drawn = drawFault(new Random(1));
+  const passer = {
+    ...drawn.passer,
+    speed: 3.5,
+    stay: 0,
+    inFront: true,
+    dye: { hue: 1, levels: [-60, -60] },
+  };
+  const at = (seconds: number) => {
+    const data = new Uint8Array(1.5 * width * height).fill(60);
+    for (let y = 40; y < 80; y++) data.fill(200, y * width + 110, y * width + 130);
+    const offsets = [0, width * height, 1.25 * width * height];
+    const frame = {
+      data,
+      width,
+      height,
+      format: 'i420',
+      stride: width,
+      chromaStride: width / 2,
+      offsets,
+    };
+    const fault = { ...drawn, kind: 'passer', from: 0, to: Infinity, passer };
+    const { hidden, others } = applyFault(frame as Frame, fault, seconds, {
+      truth,
+      hidden: false,
+      others: [],
+    });
+    const levels = [others[0], truth]
+      .map(centreOf)
+      .map(({ x, y }) => data[Math.floor(y) * width + Math.floor(x)]);
+    return { hidden, levels };
+  };
+  expect([0, 1, 1.9].map(at)).toEqual([
+    { hidden: false, levels: [140, 200] },
+    { hidden: true, levels: [140, 140] },
+    { hidden: false, levels: [140, 200] },
+  ]);
 });
 
 test(

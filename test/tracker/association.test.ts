@@ -8,6 +8,7 @@ import { associate } from '../../lib/tracker/associate/associate.js';
 import { predict, ranked, startBelief } from '../../lib/tracker/associate/belief.js';
 import { decide, study } from '../../lib/tracker/associate/decision.js';
 import { startGallery, withLook } from '../../lib/tracker/associate/gallery.js';
+import type { CameraMotion } from '../../lib/tracker/associate/observation.js';
 import { firstReport, nextReport } from '../../lib/tracker/result.js';
 import { SETTINGS } from '../../lib/tracker/settings.js';
 
@@ -35,12 +36,13 @@ const person = (box, angle = 0, score = 0.8) => ({
 });
 
 /** Ten frames a second, from a target at x = 100. */
-function follow(frames: number, observe) {
+function follow(frames: number, observe, cameraAt = (_frame: number): CameraMotion => STILL) {
   let belief = startBelief(boxAt(100), [looks(0, 61)], likelihood);
   let report = firstReport(boxAt(100), 1, 1);
   return Array.from({ length: frames }, (_, i) => {
     const sample = { seconds: 0.1, examined: [FRAME], observations: observe(i + 1) };
-    const association = associate(predict(belief, 0.1, STILL, likelihood), sample, likelihood);
+    const predicted = predict(belief, 0.1, cameraAt(i + 1), likelihood);
+    const association = associate(predicted, sample, likelihood);
     const decision = decide(association, likelihood);
     belief = study(association, decision);
     report = nextReport(report, belief, decision, { frame: FRAME, inset: { x: 1, y: 1 } });
@@ -143,4 +145,18 @@ test('the identity stays through a short cover, and rises after a long one', () 
     follow(hidden + 40, (i) => (i < 20 || i >= 20 + hidden ? [person(boxAt(100))] : [])).at(-1);
   expect(after(8)).toMatchObject({ status: 'tracking', recoveries: 1, identity: 0 });
   expect(after(80)).toMatchObject({ status: 'tracking', recoveries: 1, identity: 1 });
+});
+
+test('a far return is claimed, under a new identity, after a cut, and not without one', () => {
+  const after = (camera: CameraMotion) =>
+    follow(
+      50,
+      (i) => (i < 20 ? [person(boxAt(100))] : i < 24 ? [] : [person(boxAt(400))]),
+      (i) => (i === 20 ? camera : STILL),
+    ).at(-1);
+  expect(after({ ...STILL, variance: 900, cut: true })).toMatchObject({
+    status: 'tracking',
+    identity: 1,
+  });
+  expect(after(STILL).status).not.toBe('tracking');
 });
