@@ -72,7 +72,9 @@ export function mergeVotes(votes: Required<Detection>[]): Required<Detection>[] 
     } else if (!known) {
       const object = { ...vote, weight };
       objects.push(object);
-      for (const bin of binsOf(vote.box, 1)) bins.set(bin, [...(bins.get(bin) ?? []), object]);
+      for (const bin of binsOf(vote.box, 1)) {
+        if (!bins.get(bin)?.push(object)) bins.set(bin, [object]);
+      }
     }
   }
   return objects.map(({ box, score, kind }) => ({ box, score, kind }));
