@@ -64,6 +64,8 @@ export const stateSchema = z.object({
   }),
   /** Whether it showed the same scene as the frame before it. */
   matched: z.boolean(),
+  /** Seconds for which the picture has not changed at all. */
+  frozen: z.number().min(0),
   knowledge: z.object({
     description: z.object({
       given: floats,

@@ -87,7 +87,7 @@ export class Target {
     this.recorder?.start(box, descriptors);
     this.#state = {
       ...{ learning: options.learning, recovery: options.recovery, time: frame.time, frames: 0 },
-      ...{ inset, presence, thumbnail, matched: true, belief, coverage: NO_COVERAGE },
+      ...{ inset, presence, thumbnail, matched: true, frozen: 0, belief, coverage: NO_COVERAGE },
       knowledge: { description, memory, exemplars, sinceExemplar: 0 },
       report: firstReport(asked, presence, belief.tracks[0].id),
     };
@@ -198,8 +198,8 @@ export class Target {
     const thumbnail = takeThumbnail(frame);
     const passed = (frame.time ?? NaN) - (state.time ?? NaN);
     const seconds = passed > 0 ? clamp(passed, 1e-3, 1e6) : SETTINGS.nominalStep;
-    const given = shift && { shift, at: centreOf(state.report.result.box) };
-    const { motion, light, same, switched } = cameraChange(
+    const given = { shift, at: centreOf(state.report.result.box) };
+    const { motion, light, same, frozen, switched } = cameraChange(
       state.thumbnail,
       thumbnail,
       seconds,
@@ -210,6 +210,8 @@ export class Target {
     if (same && !state.matched) state.coverage = restarted(state.coverage);
     state.coverage = advanced(state.coverage, motion, frame);
     state.matched = same;
+    motion.resumed = !frozen && state.frozen > 2 * SETTINGS.looksMemory;
+    state.frozen = frozen ? state.frozen + seconds : 0;
     state.thumbnail = { ...thumbnail, light };
     state.time = frame.time;
     state.frames++;

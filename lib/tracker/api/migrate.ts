@@ -74,6 +74,7 @@ export function fromFormatOne(stored: unknown, likelihood: Likelihood): State {
     ...same,
     presence: 1,
     matched: true,
+    frozen: 0,
     thumbnail: { frame, levels: [], light: { mean: 0, contrast: 1, saturation: 0 } },
     knowledge: {
       description: { ...startDescription(description.given, [], []), ...description },

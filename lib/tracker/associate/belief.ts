@@ -57,7 +57,7 @@ export function predict(
     ...one,
     motion: predictMotion(one.motion, seconds, camera, likelihood.motion),
     unseen: one.unseen + seconds,
-    displaced: one.displaced || camera.cut,
+    displaced: one.displaced || camera.cut || (camera.resumed && one.observed),
   });
   const [hidden, { box }] = [moved(belief.hidden), belief.hidden.motion];
   const { width, height } = hidden.motion.box;

@@ -31,6 +31,8 @@ export interface CameraMotion {
   variance: number;
   /** Whether the two pictures had nothing in common, as at a cut or a blackout. */
   cut?: boolean;
+  /** Whether the picture has moved on after a stall, in which the objects in view may have gone anywhere. */
+  resumed?: boolean;
   /**
    * Of the frame's own sides, where they have changed. The scene's zoom is not applied to objects,
    * which keep their size while a camera follows them.

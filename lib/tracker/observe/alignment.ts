@@ -12,7 +12,7 @@ export interface Alignment {
 }
 
 /** A match from which no other starting point is tried. */
-const GOOD_MATCH = 0.85;
+export const GOOD_MATCH = 0.85;
 /** The farthest that the search for a starting point goes, as a share of the side. */
 const REACH = 0.25;
 /** Holds the six parameters where the pictures say little, as a share of their information. */

@@ -2,7 +2,7 @@ import type { Affine, HeldFrame } from '../../runtime/index.js';
 import type { Extent, Point } from '../../support/box.js';
 import type { CameraMotion } from '../associate/observation.js';
 import { SETTINGS } from '../settings.js';
-import { align, detail, halved } from './alignment.js';
+import { align, GOOD_MATCH, detail, halved } from './alignment.js';
 import { hasSwitched, lightOf, type Light } from './light.js';
 
 /** The side to which the engine squeezes a frame. */
@@ -43,6 +43,8 @@ export interface CameraChange {
   switched: boolean;
   /** Whether it shows the same scene, which it does not after a cut or while the picture is blank. */
   same: boolean;
+  /** Whether it is the very same picture, as when a stream stalls. */
+  frozen: boolean;
 }
 
 /**
@@ -54,11 +56,11 @@ export function cameraChange(
   before: Thumbnail,
   after: Thumbnail,
   seconds: number,
-  given?: { shift: Point; at: Point },
+  given: { shift?: Point; at?: Point } = {},
 ): CameraChange {
   const { width, height } = after.frame;
   const [across, down] = [width / before.frame.width, height / before.frame.height];
-  const { shift = { x: 0, y: 0 }, at = { x: 0, y: 0 } } = given ?? {};
+  const { shift = { x: 0, y: 0 }, at = { x: width / 2, y: height / 2 } } = given;
   const guess = { x: (2 * shift.x) / width, y: (2 * shift.y) / height };
   const { affine, match, inverted } =
     before.levels.length > 0
@@ -81,21 +83,26 @@ export function cameraChange(
   const [offX, offY] = [0, 3].map((row) =>
     [at.x, at.y, 1].reduce((sum, v, i) => sum + v * (seen[row + i] - expected[row + i]), 0),
   );
-  const doubt = given
+  const doubt = given.shift
     ? (least + SETTINGS.shiftError * Math.hypot(shift.x, shift.y)) ** 2 +
       match ** 4 * (offX ** 2 + offY ** 2)
     : (SETTINGS.cameraWander * side) ** 2 * Math.min(seconds, 1);
-  const precision = match ** 8 / least ** 2;
+  // A poor match may be a false one, which is off by as much as the motion that it claims.
+  const misfit = 2 * Math.max(GOOD_MATCH - match, 0) * Math.hypot(offX, offY);
+  const precision = 1 / (least ** 2 / match ** 8 + misfit ** 2);
   const variance = 1 / (precision + 1 / doubt);
   const mixed = expected.map((value, i) => value + precision * variance * (seen[i] - value));
   const same = match >= SAME_SCENE;
   const polarity = Math.sign(before.light.contrast) * (same && inverted ? -1 : 1);
   const light = { ...after.light, contrast: polarity * after.light.contrast };
+  const frozen =
+    before.levels.length > 0 &&
+    after.levels.every((level, i) => level.every((value, k) => value === before.levels[i][k]));
   const motion = {
     affine: mixed as unknown as Affine,
     variance,
     scale: [across, down] as const,
     cut: !same,
   };
-  return { motion, light, same, switched: same && hasSwitched(before.light, light) };
+  return { motion, light, same, frozen, switched: same && hasSwitched(before.light, light) };
 }
