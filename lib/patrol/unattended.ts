@@ -38,6 +38,8 @@ type Sortie = { incident: string; until: number } & (
 
 /** Seconds that the tracker has to start, and the detector to confirm its box. */
 const CONFIRMING = 5;
+/** Seconds for which it follows a box in which the detector sees nothing, as a tracker can cling to scenery. */
+const UNDETECTED = 8;
 /** Metres by which a match must be within a zone, since its place is only an estimate. */
 const DEPTH = 1;
 /** Seconds of an incident's time below which it is not worth leaving the mission. */
@@ -52,6 +54,8 @@ export class UnattendedFollowing {
   readonly #deadlines = new Map<string, number>();
   /** Only time in a zone after this counts towards a match. */
   #doubted = -Infinity;
+  /** When the detector last saw an object in the tracker's box. */
+  #detected = -Infinity;
   #onMission = false;
 
   constructor(
@@ -109,6 +113,7 @@ export class UnattendedFollowing {
 
   /** Call it with every pass of the detector. */
   see({ shot, matches, tracked }: Pass): void {
+    if (tracked) this.#detected = this.clock.now();
     this.tick();
     for (const id of this.#deadlines.keys()) {
       if (!this.surveillance.incidents.some((open) => open.id === id)) this.#deadlines.delete(id);
@@ -148,6 +153,8 @@ export class UnattendedFollowing {
       const why =
         target.ground && this.#placeRefusal(target.ground.position, -this.config.unattended.margin);
       if (why) this.#finish(sortie, why);
+      else if (now - this.#detected > UNDETECTED)
+        this.#finish(sortie, 'the detector saw nothing in the box');
     } else if (ended?.cause === 'identity' || ended?.cause === 'found-again') {
       this.#doubt(sortie, target, now + this.config.follow.searchSeconds);
     } else {

@@ -93,6 +93,19 @@ test('it returns when the target is lost, and then follows a second intruder', a
   expect(details('consent')).toHaveLength(2);
 });
 
+test('it gives up a box in which the detector sees nothing', async () => {
+  const { script, run, follows, details, onMission } = await patrolling();
+  await follows();
+  script.objects = [];
+  await run(6);
+  expect(onMission()).toBe(false);
+  await run(3);
+  expect([onMission(), details('resumed')]).toEqual([
+    true,
+    ['the detector saw nothing in the box'],
+  ]);
+});
+
 test("an operator's lost target is dropped as the mission is resumed", async () => {
   const config = { follow: { onLoss: 'resume', searchSeconds: 1 } };
   const { patrol, script, follow, run } = await rig({ config });

@@ -57,6 +57,17 @@ describe('on real video', () => {
     expect(without.at(-1)?.status).toBe('lost');
   });
 
+  test('after a stall of 3 s, the target is found where it has gone', async (context) => {
+    const { frames, truth } = await realClip(context, 'uav123-car16_1', 80);
+    const shown = [...range(0, 20), ...Array(8).fill(19), ...range(50, 80)];
+    const clip = shown.map((index, i) => ({
+      ...frames[index],
+      time: i < 20 || i >= 28 ? index / 10 : 2 + (i - 20) * 0.37,
+    }));
+    const boxes = shown.map((index) => truth[index]);
+    expectEndsOnTarget(await trackAll(opened.engine, clip, truth[0]), boxes, {});
+  });
+
   test('dropped frames do no harm', async (context) => {
     const { frames, truth } = await realClip(context, 'uav123-car10', 80);
     const kept = range(0, 80).filter((i) => i < 8 || i % 8 < 3);

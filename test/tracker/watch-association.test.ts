@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { coveredShare, sizeOf } from '../../lib/support/box.js';
 import { marginals, pairChances } from '../../lib/tracker/associate/assignment.js';
-import { planViews } from '../../lib/tracker/watch/plan.js';
+import { planCrops } from '../../lib/tracker/watch/plan.js';
 import { objectsOf } from '../../lib/tracker/watch/report.js';
 import {
   EMPTY_SCENE,
@@ -145,7 +145,7 @@ test('every object that is due is planned once, whole and large enough', () => {
     });
   fc.assert(
     fc.property(fc.array(want, { maxLength: 30 }), fc.constantFrom(128, 176), (wants, side) => {
-      const views = planViews(wants, frame, side, Infinity);
+      const views = planCrops(wants, frame, side, Infinity);
       const planned = views.flatMap(({ boxes }) => boxes.flat());
       expect(planned).toHaveLength(wants.length);
       expect(new Set(planned).size).toBe(wants.length);
@@ -164,6 +164,6 @@ test('every object that is due is planned once, whole and large enough', () => {
 
 test('objects far apart share a mosaic, the most urgent first', () => {
   const wants = [0, 1, 2, 3, 4].map((i) => ({ box: boxAt(300 * i), slack: 2, urgency: 1 + i }));
-  const views = planViews(wants, frame, 176, 1);
+  const views = planCrops(wants, frame, 176, 1);
   expect(views.map(({ boxes }) => boxes.flat().map(({ x }) => x))).toEqual([[1200, 900, 600, 300]]);
 });

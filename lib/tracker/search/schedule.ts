@@ -5,7 +5,7 @@ import { chanceWithin } from '../associate/kalman.js';
 import { SETTINGS } from '../settings.js';
 
 /** The runs of a network, on a crop or on a tile, that one frame may take. */
-export const LOOKS = 2;
+export const RUNS_A_FRAME = 2;
 
 /** The crops that the hypotheses themselves ask for, and what those leave to a search. */
 export interface Schedule {
@@ -38,7 +38,7 @@ export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => 
     Math.max(1 - sum(places.map((place) => chanceWithin(one.motion, regionOf(place)))), 0);
   const anywhere = SETTINGS.anywhere * sum(unseen.map(({ probability }) => probability));
   const enough = (): boolean =>
-    places.length === LOOKS ||
+    places.length === RUNS_A_FRAME ||
     (places.length > 0 &&
       anywhere + sum(live.map((one) => one.probability * left(one))) < SETTINGS.unexamined);
 

@@ -14,7 +14,7 @@ import { searchTile } from '../tile-shapes.js';
 import { colourDistance } from './colours.js';
 import { gridOver, NO_COVERAGE, type Coverage } from './coverage.js';
 import { FAINTEST, proposalsOf, withProposals } from './proposals.js';
-import { likeliestPlace, LOOKS, schedule } from './schedule.js';
+import { likeliestPlace, RUNS_A_FRAME, schedule } from './schedule.js';
 
 /** All as of this frame. */
 export interface Situation {
@@ -107,7 +107,7 @@ export async function search(
   };
 
   if (detections.length > 0) propose(detections);
-  for (let look = places.length; look < LOOKS; look++) {
+  for (let look = places.length; look < RUNS_A_FRAME; look++) {
     const turns = cells.map((cell, i) =>
       !tile && isExamined(cell) ? 0 : urgencies[i] * coverage.waited[i],
     );

@@ -8,15 +8,15 @@ import { mergeVotes, votesOf, type Detection } from '../observe/detections.js';
 import { Patch } from '../observe/patch.js';
 import { detectInTile, isCut, TILE } from '../observe/tiles.js';
 import { SETTINGS } from '../settings.js';
-import type { View } from './plan.js';
+import type { WatchCrop } from './plan.js';
 import { WATCH } from './settings.js';
 import { observationOf } from './track.js';
 
 /** Pixels of a crop within which a box touches its square's edge. */
 const RIM = 2;
 
-/** For each square of a view, the map between the frame and the whole crop. */
-function patchesOf({ side, squares }: View, cropSide: number): Patch[] {
+/** For each square of a crop, the map between the frame and the whole crop. */
+function patchesOf({ side, squares }: WatchCrop, cropSide: number): Patch[] {
   return squares.map((square, i) => {
     const scale = square.width / side;
     const x = square.x + scale * (cropSide / 2 - (i % 2) * side);
@@ -50,13 +50,13 @@ export class Observer {
     return detectInTile(this.network, frame, { head, side: TILE, square }, WATCH.leastProposal);
   }
 
-  /** The objects that are whole in a view. */
-  detect(frame: HeldFrame, view: View): Promise<Observation[]> {
+  /** The objects that are whole in a crop. */
+  detect(frame: HeldFrame, crop: WatchCrop): Promise<Observation[]> {
     const { runtime, run, tensors } = this.network;
-    const patches = patchesOf(view, this.cropSide);
+    const patches = patchesOf(crop, this.cropSide);
     return this.turn(async () => {
       const [kinds, sides] = await runtime.submit([
-        ...this.#draw(frame, view),
+        ...this.#draw(frame, crop),
         run.features,
         { op: 'read', from: tensors.kinds },
         { op: 'read', from: tensors.sides },
@@ -64,8 +64,8 @@ export class Observer {
       const detections = mergeVotes(votesOf(kinds, sides, DENSE_STRIDE, SETTINGS.leastObject));
       const whole = detections.flatMap((own) => {
         const { x, y } = centreOf(own.box);
-        const cell = Math.floor(x / view.side) + 2 * Math.floor(y / view.side);
-        const square = view.squares[cell] as Box | undefined;
+        const cell = Math.floor(x / crop.side) + 2 * Math.floor(y / crop.side);
+        const square = crop.squares[cell] as Box | undefined;
         if (!square) return [];
         const box = clipped(patches[cell].boxInFrame(own.box), frame);
         const cut = isCut(box, square, frame, RIM * patches[cell].scale);
@@ -76,14 +76,14 @@ export class Observer {
     });
   }
 
-  /** The descriptors of a view's boxes. */
-  describe(frame: HeldFrame, view: View): Promise<Descriptor[]> {
+  /** The descriptors of a crop's boxes. */
+  describe(frame: HeldFrame, crop: WatchCrop): Promise<Descriptor[]> {
     const { runtime, run } = this.network;
-    const patches = patchesOf(view, this.cropSide);
+    const patches = patchesOf(crop, this.cropSide);
     return this.turn(async () => {
-      await runtime.submit([...this.#draw(frame, view), run.features]);
+      await runtime.submit([...this.#draw(frame, crop), run.features]);
       return this.#describe(
-        view.boxes.flatMap((own, i) => own.map((box) => patches[i].boxInPatch(box))),
+        crop.boxes.flatMap((own, i) => own.map((box) => patches[i].boxInPatch(box))),
       );
     });
   }
@@ -95,8 +95,8 @@ export class Observer {
     return (await Promise.all(batches)).flat();
   }
 
-  /** The commands that put a view into the network's input. A mosaic's spare cells repeat the first. */
-  #draw(frame: HeldFrame, { side, squares }: View): RuntimeCommand[] {
+  /** The commands that put a crop into the network's input. A mosaic's spare cells repeat the first. */
+  #draw(frame: HeldFrame, { side, squares }: WatchCrop): RuntimeCommand[] {
     return Array.from({ length: (this.cropSide / side) ** 2 }, (_, i) => {
       const { x, y, width } = squares[i] ?? squares[0];
       const affine = [width / side, 0, x, 0, width / side, y] as const;

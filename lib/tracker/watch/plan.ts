@@ -15,7 +15,7 @@ export interface Want extends Place {
 }
 
 /** The squares of a frame that make up one crop: one, or up to four as a 2×2 mosaic. */
-export interface View {
+export interface WatchCrop {
   /** The side of each square in the crop's pixels. */
   side: number;
   squares: Box[];
@@ -71,24 +71,24 @@ function squaresAround({ box, slack }: Want, side: number, frame: Extent): Box[]
 }
 
 /** At most `most` crops of `side` pixels that show what is due, the most urgent first. */
-export function planViews(wants: Want[], frame: Extent, side: number, most: number): View[] {
+export function planCrops(wants: Want[], frame: Extent, side: number, most: number): WatchCrop[] {
   const within = spatialIndex(wants, ({ box }) => clipped(box, frame));
   const queue = wants.filter(({ urgency }) => urgency >= 1).sort((a, b) => b.urgency - a.urgency);
   const shown = new Set<Want>();
 
   /** The best crop of some cells, each chosen for the most urgent want that is left. */
   const fill = (from: number, cells: number) => {
-    const view: View = { side: side / Math.sqrt(cells), squares: [], boxes: [] };
+    const crop: WatchCrop = { side: side / Math.sqrt(cells), squares: [], boxes: [] };
     const taken = new Set<Want>();
     const isOpen = (want: Want): boolean => !shown.has(want) && !taken.has(want);
     let worth = 0;
-    for (let i = from; i < queue.length && view.squares.length < cells; i++) {
+    for (let i = from; i < queue.length && crop.squares.length < cells; i++) {
       if (!isOpen(queue[i])) continue;
       let best: { square: Box; gain: number } | undefined;
-      for (const square of squaresAround(queue[i], view.side, frame)) {
+      for (const square of squaresAround(queue[i], crop.side, frame)) {
         let gain = 0;
         for (const want of within(square)) {
-          if (isOpen(want)) gain += want.urgency * clarity(want, square, view.side, frame);
+          if (isOpen(want)) gain += want.urgency * clarity(want, square, crop.side, frame);
         }
         if (gain > (best?.gain ?? 0)) best = { square, gain };
       }
@@ -98,23 +98,23 @@ export function planViews(wants: Want[], frame: Extent, side: number, most: numb
       }
       const { square, gain } = best;
       const held = within(square).filter(
-        (want) => isOpen(want) && clarity(want, square, view.side, frame) > 0,
+        (want) => isOpen(want) && clarity(want, square, crop.side, frame) > 0,
       );
       for (const want of held) taken.add(want);
-      view.squares.push(square);
-      view.boxes.push(held.map(({ box }) => box));
+      crop.squares.push(square);
+      crop.boxes.push(held.map(({ box }) => box));
       worth += gain;
     }
-    return { view, taken, worth };
+    return { crop, taken, worth };
   };
 
-  const views: View[] = [];
-  for (let i = 0; i < queue.length && views.length < most; i++) {
+  const crops: WatchCrop[] = [];
+  for (let i = 0; i < queue.length && crops.length < most; i++) {
     if (shown.has(queue[i])) continue;
     const [whole, mosaic] = [fill(i, 1), fill(i, 4)];
-    const { view, taken, worth } = mosaic.worth > MOSAIC_COST * whole.worth ? mosaic : whole;
-    if (worth > 0) views.push(view);
+    const { crop, taken, worth } = mosaic.worth > MOSAIC_COST * whole.worth ? mosaic : whole;
+    if (worth > 0) crops.push(crop);
     for (const want of taken) shown.add(want);
   }
-  return views;
+  return crops;
 }

@@ -1,7 +1,7 @@
 import { overlap, sizeOf, type Extent } from '../../support/box.js';
 import type { Detection } from '../observe/detections.js';
 import { grown, spatialIndex } from './neighbours.js';
-import { clarity, type Place, type View, type Want } from './plan.js';
+import { clarity, type Place, type WatchCrop, type Want } from './plan.js';
 import { WATCH } from './settings.js';
 import { boxOf, isInside, type WatchedTrack } from './track.js';
 
@@ -52,10 +52,10 @@ export function wantsOfDetections(detections: Detection[], tracks: WatchedTrack[
   });
 }
 
-/** Whether some views would have shown a track. One that has left the frame is known to be absent. */
-export function wasShown(track: WatchedTrack, views: View[], frame: Extent): boolean {
+/** Whether some crops would have shown a track. One that has left the frame is known to be absent. */
+export function wasShown(track: WatchedTrack, crops: WatchCrop[], frame: Extent): boolean {
   const place = placeOf(track);
-  const shows = ({ side, squares }: View): boolean =>
+  const shows = ({ side, squares }: WatchCrop): boolean =>
     squares.some((square) => clarity(place, square, side, frame) > 0);
-  return !isInside(track, frame) || views.some(shows);
+  return !isInside(track, frame) || crops.some(shows);
 }

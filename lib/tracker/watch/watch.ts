@@ -6,7 +6,7 @@ import { cameraChange, takeThumbnail, type Thumbnail } from '../observe/camera.j
 import type { Detection } from '../observe/detections.js';
 import { SETTINGS } from '../settings.js';
 import type { Observer } from './observer.js';
-import { planViews } from './plan.js';
+import { planCrops } from './plan.js';
 import { objectsOf, type WatchedObject } from './report.js';
 import {
   distinct,
@@ -72,12 +72,12 @@ export class Watch {
     const scene = withProposals(before, proposals.filter(this.#isWanted));
 
     const most = first ? MOST_CROPS : cropsFor(countInView(scene.tracks), observer.cropSide);
-    const views = planViews(wantsOfTracks(scene.tracks, frame), frame, observer.cropSide, most);
+    const crops = planCrops(wantsOfTracks(scene.tracks, frame), frame, observer.cropSide, most);
     const found: Observation[] = [];
-    for (const view of views) found.push(...(await observer.detect(frame, view)));
+    for (const crop of crops) found.push(...(await observer.detect(frame, crop)));
     this.#passes = passes;
     return updateScene(scene, distinct(found).filter(this.#isWanted), (track) =>
-      wasShown(track, views, frame),
+      wasShown(track, crops, frame),
     );
   }
 
@@ -90,9 +90,9 @@ export class Watch {
     const wants = observer.describes ? wantsOfDetections(detections, scene.tracks) : [];
     const most = cropsFor(wants.length, observer.cropSide);
     const looks = new Map<Box, Descriptor>();
-    for (const view of planViews(wants, frame, observer.cropSide, most)) {
-      const descriptors = await observer.describe(frame, view);
-      view.boxes.flat().forEach((box, i) => looks.set(box, descriptors[i]));
+    for (const crop of planCrops(wants, frame, observer.cropSide, most)) {
+      const descriptors = await observer.describe(frame, crop);
+      crop.boxes.flat().forEach((box, i) => looks.set(box, descriptors[i]));
     }
     const observations = detections.map((one) => observationOf(one, looks.get(one.box)));
     return updateScene(scene, observations, () => true);
