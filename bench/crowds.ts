@@ -13,7 +13,7 @@ import { Network, readModelFile } from '../lib/model/index.js';
 import { Runtime, type HeldFrame } from '../lib/runtime/index.js';
 import type { Observation } from '../lib/tracker/associate/observation.js';
 import { Observer } from '../lib/tracker/watch/observer.js';
-import type { View } from '../lib/tracker/watch/plan.js';
+import type { WatchCrop } from '../lib/tracker/watch/plan.js';
 import { distinct } from '../lib/tracker/watch/scene.js';
 import { WATCH } from '../lib/tracker/watch/settings.js';
 import { Watch } from '../lib/tracker/watch/watch.js';
@@ -22,7 +22,7 @@ import { readVideo } from '../lib/video/index.js';
 class RecordingObserver extends Observer {
   readonly found: Observation[] = [];
 
-  override async detect(frame: HeldFrame, view: View): Promise<Observation[]> {
+  override async detect(frame: HeldFrame, view: WatchCrop): Promise<Observation[]> {
     const own = await super.detect(frame, view);
     this.found.push(...own);
     return own;
@@ -34,7 +34,7 @@ const [dataset, out, ...clips] = command.arguments('<dataset> <out> <clips...>')
 const { dense, model, backend, precision, threads } = command.opts<
   EngineFlags & { dense?: true }
 >();
-if (dense) Object.assign(WATCH, { lookPeriod: 0.01, pixelsPerObject: 2 * WATCH.pixelsPerObject });
+if (dense) Object.assign(WATCH, { cropPeriod: 0.01, pixelsPerObject: 2 * WATCH.pixelsPerObject });
 
 const runtime = await Runtime.open({ backend, threads });
 const network = await Network.load(runtime, await readModelFile(model), { precision });

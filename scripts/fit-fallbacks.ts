@@ -15,7 +15,7 @@ const LEAST_PEAK = { dense: 0.1, iou: 0.25 };
 
 function without(episode: Episode, head: 'dense' | 'iou'): Episode {
   const dense = head === 'dense';
-  const look = ({ signature }: Descriptor) => ({
+  const withoutTexture = ({ signature }: Descriptor) => ({
     signature: dense ? signature : NONE,
     texture: NONE,
   });
@@ -31,20 +31,20 @@ function without(episode: Episode, head: 'dense' | 'iou'): Episode {
         score: one.score,
         quality: dense ? one.quality : 0,
         objectness: 0,
-        ...look(one),
+        ...withoutTexture(one),
       }));
   return {
     ...episode,
-    looks: episode.looks.map(look),
+    descriptors: episode.descriptors.map(withoutTexture),
     presence: episode.presence.map((terms) => ({
       ...terms,
       objectness: 0,
       quality: dense ? terms.quality : 0,
     })),
-    frames: episode.frames.map(({ sample, looks, ...frame }) => ({
+    frames: episode.frames.map(({ measurement, descriptors, ...frame }) => ({
       ...frame,
-      looks: looks?.map(look),
-      sample: { ...sample, observations: peaks(sample.observations) },
+      descriptors: descriptors?.map(withoutTexture),
+      measurement: { ...measurement, observations: peaks(measurement.observations) },
     })),
   };
 }

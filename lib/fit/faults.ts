@@ -53,7 +53,7 @@ export const WEIGHTS: Record<Fault['kind'], number> = {
 const BRIEF = ['cover', 'cut', 'blackout'];
 /** Seconds that a cover takes to slide over the target, and off it. */
 const SLIDE = 0.3;
-/** Radians a second. It stands for any quick and steady change of a target's looks. */
+/** Radians a second. It stands for any quick and steady change of a target's appearance. */
 const SPIN = 1.5;
 /** Sides of the target from which a passer comes. */
 const APPROACH = 3.5;

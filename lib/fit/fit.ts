@@ -1,6 +1,6 @@
 import {
   CONFIDENCE_TERMS,
-  LESSON_TERMS,
+  LEARNING_TERMS,
   LIKENESS_TERMS,
   LINK_TERMS,
   PRESENCE_TERMS,
@@ -39,7 +39,7 @@ function examplesOf(episodes: Episode[], likelihood: Likelihood) {
         ?.forEach((terms, j) => {
           if (j === best || fits[j] < WRONG) link.push({ terms, right: j === best, weight });
         });
-      // Just after a lesson the gallery holds the present looks, which says little of other times.
+      // Just after an update the gallery holds the present appearance, which says little of other times.
       const staleness = renewal(predicted.gallery.age);
       matches.forEach(({ seen }, j) => {
         const terms = transitions.cues[j];
@@ -85,7 +85,7 @@ export function fitDecisions(episodes: Episode[], likelihood: Likelihood): Likel
   return {
     ...likelihood,
     confidence: logisticRegression(likelihood.confidence, CONFIDENCE_TERMS, onTarget),
-    lesson: logisticRegression(likelihood.lesson, LESSON_TERMS, fitting),
+    learning: logisticRegression(likelihood.learning, LEARNING_TERMS, fitting),
   };
 }
 

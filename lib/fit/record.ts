@@ -6,7 +6,7 @@ import type { HeldFrame } from '../runtime/index.js';
 import { clamp, overlap, type Box } from '../support/box.js';
 import { Random } from '../support/random.js';
 import type { CameraMotion, Descriptor } from '../tracker/associate/observation.js';
-import type { Sample } from '../tracker/associate/transitions.js';
+import type { Measurement } from '../tracker/associate/transitions.js';
 import { Appearance } from '../tracker/observe/appearance.js';
 import { Patch } from '../tracker/observe/patch.js';
 import { presenceTerms, type PresenceTerms } from '../tracker/observe/presence.js';
@@ -15,9 +15,9 @@ import { applyFault, drawFault, type Fault, type Truth } from './faults.js';
 
 export interface RecordedFrame extends Truth {
   camera: CameraMotion;
-  sample: Sample;
+  measurement: Measurement;
   /** The target's descriptors, if it was learned afresh before this frame. */
-  looks?: Descriptor[];
+  descriptors?: Descriptor[];
 }
 
 /** All that association was told while one tracker ran from a true box, with the truth. */
@@ -25,7 +25,7 @@ export interface Episode {
   name: string;
   fault: Fault['kind'];
   box: Box;
-  looks: Descriptor[];
+  descriptors: Descriptor[];
   frames: RecordedFrame[];
   /** Of the true box, then of some other place in the first frame. */
   presence: PresenceTerms[];
@@ -78,7 +78,7 @@ export async function record(
   let running:
     | { target: Target; began: number; last: number; gap: number; fault: Fault; failed: number }
     | undefined;
-  let annotation: Omit<RecordedFrame, 'camera' | 'sample'>;
+  let annotation: Omit<RecordedFrame, 'camera' | 'measurement'>;
   let index = -1;
   for await (const frame of readFrames(sequence, { engine: runtime })) {
     const [truth, box] = [sequence.truth[++index], visibleBox(sequence, index)];
@@ -92,14 +92,14 @@ export async function record(
         name,
         fault: fault.kind,
         box,
-        looks: [],
+        descriptors: [],
         frames: [],
         presence: [],
       };
       const target = new Target(network, pLimit(1), {
-        start: (followed, looks) => Object.assign(episode, { box: followed, looks }),
-        relearn: (looks) => (annotation.looks = looks),
-        frame: (camera, sample) => episode.frames.push({ camera, sample, ...annotation }),
+        start: (followed, descriptors) => Object.assign(episode, { box: followed, descriptors }),
+        relearn: (descriptors) => (annotation.descriptors = descriptors),
+        frame: (camera, measurement) => episode.frames.push({ camera, measurement, ...annotation }),
       });
       await runtime.holding(frame, async (held) => {
         episode.presence = await presenceAt(network, held, box, random);

@@ -3,7 +3,7 @@ import { overlap, type Box } from '../support/box.js';
 import { redescribed } from '../tracker/associate/amend.js';
 import { associate, type Association } from '../tracker/associate/associate.js';
 import { predict, startBelief, type Belief } from '../tracker/associate/belief.js';
-import { decide, study, type Decision } from '../tracker/associate/decision.js';
+import { decide, updateGallery, type Decision } from '../tracker/associate/decision.js';
 import type { Episode, RecordedFrame } from './record.js';
 
 export interface Step {
@@ -16,13 +16,13 @@ export interface Step {
 
 /** Runs association on an episode's observations. Its crops and scores stay as they were recorded. */
 export function* replay(episode: Episode, likelihood: Likelihood): Generator<Step> {
-  let belief = startBelief(episode.box, episode.looks, likelihood);
+  let belief = startBelief(episode.box, episode.descriptors, likelihood);
   for (const frame of episode.frames) {
-    if (frame.looks) belief = redescribed(belief, frame.looks);
-    const predicted = predict(belief, frame.sample.seconds, frame.camera, likelihood);
-    const association = associate(predicted, frame.sample, likelihood);
+    if (frame.descriptors) belief = redescribed(belief, frame.descriptors);
+    const predicted = predict(belief, frame.measurement.seconds, frame.camera, likelihood);
+    const association = associate(predicted, frame.measurement, likelihood);
     const decision = decide(association, likelihood);
-    belief = study(association, decision);
+    belief = updateGallery(association, decision);
     yield { frame, predicted, association, decision };
   }
 }

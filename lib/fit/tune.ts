@@ -19,7 +19,7 @@ const UNBOUNDED = { frame: { width: Infinity, height: Infinity }, inset: { x: 1,
 type Move = (likelihood: Likelihood, direction: 1 | -1) => Likelihood;
 
 const add =
-  <Part extends 'belief' | 'link' | 'lesson'>(
+  <Part extends 'belief' | 'link' | 'learning'>(
     part: Part,
     term: keyof Likelihood[Part],
     step: number,
@@ -59,7 +59,7 @@ export function utilityOf(episodes: Episode[], likelihood: Likelihood): number {
       const { box } = decision.best.motion;
       const fit = frame.truth && !frame.hidden ? overlap(box, frame.truth) : 0;
       const claim = isOnTarget(frame, box) ? RIGHT_CLAIM * Number(!frame.hidden) : WRONG_CLAIM;
-      const weight = WEIGHTS[episode.fault] * renewal(frame.sample.seconds);
+      const weight = WEIGHTS[episode.fault] * renewal(frame.measurement.seconds);
       total += weight * (fit + (report.result.status === 'tracking' ? claim : 0));
       weights += weight;
     }

@@ -7,7 +7,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
     link: {
       bias: 1.909,
       distance: -4.529,
-      spread: 0.2808,
+      variance: 0.2808,
       overlap: 2.414,
       resize: -3.571,
       staleness: -10.11,
@@ -60,7 +60,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
       takeovers: -1.011,
       unseen: -1.849,
       unseenBelief: 0.1507,
-      unseenSpread: -0.1883,
+      unseenVariance: -0.1883,
     },
     presence: { bias: -2.854, objectness: -0.002154, quality: 11.69, contrast: 1.3 },
     motion: {
@@ -73,7 +73,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
       sizeJump: 1,
       detectorShare: 0.9,
     },
-    lesson: {
+    learning: {
       bias: 0.768,
       belief: -0.06986,
       likeness: 0.7905,
@@ -88,7 +88,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
     link: {
       bias: 4.981,
       distance: -4.697,
-      spread: 0.3934,
+      variance: 0.3934,
       overlap: 3.072,
       resize: -3.587,
       staleness: -10.79,
@@ -141,7 +141,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
       takeovers: -0.973,
       unseen: -1.622,
       unseenBelief: 0.3349,
-      unseenSpread: -0.2288,
+      unseenVariance: -0.2288,
     },
     presence: { bias: -3.47, objectness: 0.0005023, quality: 0.0004296, contrast: 2.11 },
     motion: {
@@ -154,7 +154,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
       sizeJump: 1,
       detectorShare: 0.9,
     },
-    lesson: {
+    learning: {
       bias: -0.5367,
       belief: 0.4416,
       likeness: 0.4645,

@@ -4,7 +4,7 @@ import { z } from 'zod';
 export const LINK_TERMS = [
   'bias',
   'distance',
-  'spread',
+  'variance',
   'overlap',
   'resize',
   'staleness',
@@ -17,7 +17,7 @@ export const LINK_TERMS = [
   'crowding',
 ] as const;
 
-/** Their weighted sum is an observation's likeness: the log-odds, by looks alone, of being the target. */
+/** Their weighted sum is an observation's likeness: the log-odds, by appearance alone, of being the target. */
 export const LIKENESS_TERMS = [
   'bias',
   'score',
@@ -52,7 +52,7 @@ export const BELIEF_TERMS = [
 ] as const;
 
 /** Their weighted sum is the log-odds that an observed box fits the target well enough to learn from. */
-export const LESSON_TERMS = [
+export const LEARNING_TERMS = [
   'bias',
   'belief',
   'likeness',
@@ -65,10 +65,10 @@ export const LESSON_TERMS = [
 
 /** Their weighted sum is the log-odds that the reported box, observed or not, is on the target. */
 export const CONFIDENCE_TERMS = [
-  ...LESSON_TERMS,
+  ...LEARNING_TERMS,
   'unseen',
   'unseenBelief',
-  'unseenSpread',
+  'unseenVariance',
 ] as const;
 
 /** Their weighted sum is the log-odds that a box which a caller gave holds an object. */
@@ -88,7 +88,7 @@ export const likelihoodSchema = z.strictObject({
   likeness: weightsOf(LIKENESS_TERMS),
   belief: weightsOf(BELIEF_TERMS),
   confidence: weightsOf(CONFIDENCE_TERMS),
-  lesson: weightsOf(LESSON_TERMS),
+  learning: weightsOf(LEARNING_TERMS),
   presence: weightsOf(PRESENCE_TERMS),
   motion: z.strictObject({
     /** The deviation of a measured centre, in object sizes. */

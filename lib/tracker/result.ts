@@ -36,7 +36,7 @@ export interface Report {
   /** Whether another object has since been a serious candidate. */
   contested: boolean;
   lost: boolean;
-  /** Frames on end in which the target was out of sight. */
+  /** Consecutive frames in which the target was not visible. */
   missing: number;
 }
 
@@ -67,13 +67,13 @@ export function nextReport(
     overlap(box, before.result.box) > SETTINGS.sameObject / 2 &&
     !isNeighbour(gallery, best.id);
   const same = best.id === before.claimed || handedOver;
-  const rivalled = alternatives.some(({ probability }) => probability >= SETTINGS.sightFrom);
+  const rivalled = alternatives.some(({ probability }) => probability >= SETTINGS.visibleFrom);
   const claims =
     !rivalled &&
     best.observed &&
     confidence >= SETTINGS.claimFrom &&
     (same || probability >= SETTINGS.changeFrom);
-  const missing = claims || inView >= SETTINGS.sightFrom ? 0 : before.missing + 1;
+  const missing = claims || inView >= SETTINGS.visibleFrom ? 0 : before.missing + 1;
   const gone = missing > 2 || (missing > 0 && before.lost);
   const contested = before.contested || (rivalled && best.observed);
   const { recoveries, identity } = before.result;

@@ -12,15 +12,15 @@ export const SETTINGS = {
   usualResize: 0.2,
   /** The share, in each frame, of a filter's surprise that goes into its agility's logarithm. */
   agilityRate: 0.25,
-  /** Seconds over which an object's looks become independent of what they were. */
-  looksMemory: 0.25,
+  /** Seconds over which an object's appearance becomes independent of what it was. */
+  appearanceMemory: 0.25,
   /** Seconds for which a missed track is kept. */
   trackLife: 4,
   /** Tracks that are kept though missed. */
   missedTracks: 10,
   /** Descriptors that are kept of the target, and of its neighbours. */
-  galleryLooks: 16,
-  /** The loss of cosine at which two descriptors are different looks. */
+  gallerySize: 16,
+  /** The loss of cosine at which two descriptors count as different appearances. */
   novelty: 0.12,
   /** IoU from which two boxes are of one object. */
   sameObject: 0.5,
@@ -32,7 +32,7 @@ export const SETTINGS = {
   sizeRatio: 2.5,
   /** Probability from which an observation continues a track. */
   leastLink: 0.2,
-  /** Probability from which an object is offered as an alternative, and looked at again. */
+  /** Probability from which an object is offered as an alternative, and cropped again. */
   leastProbability: 0.02,
   /** Probability that one crop may leave unexamined. More takes a second crop. */
   unexamined: 0.15,
@@ -44,8 +44,8 @@ export const SETTINGS = {
   claimFrom: 0.7,
   /** Probability from which another track than the last is claimed, or learned from. */
   changeFrom: 0.85,
-  /** Probability, of all objects in view together, under which the target is out of sight. */
-  sightFrom: 0.3,
+  /** Probability, of all objects in view together, under which the target counts as not visible. */
+  visibleFrom: 0.3,
   /** Probability of a well-fitting box from which the target is learned from. */
   learnFrom: 0.3,
   /** Frame sides: the deviation of a camera motion under which the pictures match perfectly. */

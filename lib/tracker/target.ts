@@ -8,7 +8,7 @@ import type { TrackOptions, UpdateOptions } from './api/arguments.js';
 import { corrected, redescribed } from './associate/amend.js';
 import { associate } from './associate/associate.js';
 import { predict, ranked, startBelief } from './associate/belief.js';
-import { decide, study } from './associate/decision.js';
+import { decide, updateGallery } from './associate/decision.js';
 import { weigh } from './associate/link.js';
 import {
   descriptorOf,
@@ -16,7 +16,7 @@ import {
   type CameraMotion,
   type Descriptor,
 } from './associate/observation.js';
-import type { Sample } from './associate/transitions.js';
+import type { Measurement } from './associate/transitions.js';
 import { Appearance } from './observe/appearance.js';
 import { cameraChange, takeThumbnail } from './observe/camera.js';
 import { mix } from './observe/description.js';
@@ -35,11 +35,11 @@ import { SETTINGS } from './settings.js';
 import { encodeSnapshot, type Snapshot } from './api/snapshot.js';
 import type { State } from './state.js';
 
-/** Is told all that association is, so that it can be replayed without the network. */
+/** Receives all of association's input, so that it can be replayed without the network. */
 export interface Recorder {
-  start(box: Box, looks: Descriptor[]): void;
-  relearn(looks: Descriptor[]): void;
-  frame(camera: CameraMotion, sample: Sample): void;
+  start(box: Box, descriptors: Descriptor[]): void;
+  relearn(descriptors: Descriptor[]): void;
+  frame(camera: CameraMotion, measurement: Measurement): void;
 }
 
 /** Takes one target through each frame. The caller makes one call at a time. */
@@ -48,7 +48,7 @@ export class Target {
   readonly #learner: Learner;
   #state!: Omit<State, 'random'>;
   #random = new Random(0);
-  /** What was queued behind the last result. It ends before this target is next looked for. */
+  /** What was queued behind the last result. It ends before this target is next tracked. */
   #learning: Promise<unknown> = Promise.resolve();
 
   /** `turn` runs a job while no other target uses the network's shared tensors. */
@@ -105,34 +105,35 @@ export class Target {
       const { given, recent, ...offsets } = state.knowledge.description;
       const description = mix(given, recent, settings.description.share);
       const query = { frame, description, ...offsets, detections, random: this.#random };
-      // The likeliest place is looked at last, since only the last crop can be learned from.
+      // The likeliest place is cropped last, since only the last crop can be learned from.
       const crops: Observed[] = [];
       for (const place of places.toReversed()) {
         crops.unshift(await observe(this.#appearance, confine(place, frame), query));
       }
       const examined = crops.map(({ patch }) => clipped(patch.core, frame));
-      const sample = { seconds, examined, observations: distinctObservations(crops) };
-      this.recorder?.frame(camera, sample);
+      const measurement = { seconds, examined, observations: distinctObservations(crops) };
+      this.recorder?.frame(camera, measurement);
 
-      const association = associate(state.belief, sample, likelihood);
+      const association = associate(state.belief, measurement, likelihood);
       const decision = decide(association, likelihood);
-      if ((decision.lesson?.objectness ?? 0) > SETTINGS.sureObject) state.presence = 1;
+      if ((decision.trainingSample?.objectness ?? 0) > SETTINGS.sureObject) state.presence = 1;
       const confidence = decision.confidence * state.presence;
       state.coverage = coverage;
-      state.belief = study(association, decision, state.learning);
+      state.belief = updateGallery(association, decision, state.learning);
       state.report = nextReport(
         state.report,
         state.belief,
         { ...decision, confidence },
         { frame, inset: state.inset },
       );
-      const { lesson, best } = decision;
-      if (!state.learning || !lesson || !crops[0].observations.includes(lesson)) return;
+      const { trainingSample, best } = decision;
+      if (!state.learning || !trainingSample || !crops[0].observations.includes(trainingSample))
+        return;
       this.#learning = this.#learner.learn(state.knowledge, {
         box: crops[0].patch.boxInPatch(best.motion.box),
-        description: crops[0].descriptions.get(lesson),
+        description: crops[0].descriptions.get(trainingSample),
         light: state.thumbnail.light,
-        hard: crops[0].rivalled || lesson.score < settings.steps.surprise,
+        hard: crops[0].rivalled || trainingSample.score < settings.steps.surprise,
         due: state.frames % settings.steps.period === 0,
       });
       // A failure is reported by the next call, which awaits this.
@@ -148,9 +149,9 @@ export class Target {
       const own = patch.boxInPatch(box);
       const { detections } = await appearance.scan(frame, patch);
       const [described] = await appearance.head.describe([own]);
-      const look = descriptorOf(described);
+      const descriptor = descriptorOf(described);
       const familiar = state.belief.gallery.kept.some(
-        (known) => similarity(known, look) > 1 - SETTINGS.novelty,
+        (known) => similarity(known, descriptor) > 1 - SETTINGS.novelty,
       );
       const terms = await presenceTerms(appearance, detections, own, this.#random);
       const presence = Math.max(this.#presence(terms), familiar ? state.presence : 0);
@@ -159,7 +160,7 @@ export class Target {
         state.report.result = { ...state.report.result, ...refused, alternatives: [] };
         return;
       }
-      const belief = corrected(state.belief, box, look, this.network.likelihood);
+      const belief = corrected(state.belief, box, descriptor, this.network.likelihood);
       Object.assign(state, { belief, inset, presence });
       const decision = { best: ranked(belief)[0], probability: 1, confidence: 1, alternatives: [] };
       state.report = nextReport({ ...state.report, contested: false }, belief, decision, {
@@ -210,7 +211,7 @@ export class Target {
     if (same && !state.matched) state.coverage = restarted(state.coverage);
     state.coverage = advanced(state.coverage, motion, frame);
     state.matched = same;
-    motion.resumed = !frozen && state.frozen > 2 * SETTINGS.looksMemory;
+    motion.resumed = !frozen && state.frozen > 2 * SETTINGS.appearanceMemory;
     state.frozen = frozen ? state.frozen + seconds : 0;
     state.thumbnail = { ...thumbnail, light };
     state.time = frame.time;
@@ -224,9 +225,13 @@ export class Target {
 
   async #relearn(): Promise<void> {
     const state = this.#state;
-    const looks = await this.#learner.relearn(state.knowledge, state.thumbnail.light, this.#random);
-    state.belief = redescribed(state.belief, looks);
-    this.recorder?.relearn(looks);
+    const descriptors = await this.#learner.relearn(
+      state.knowledge,
+      state.thumbnail.light,
+      this.#random,
+    );
+    state.belief = redescribed(state.belief, descriptors);
+    this.recorder?.relearn(descriptors);
   }
 
   #presence(terms: PresenceTerms): number {

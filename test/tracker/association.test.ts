@@ -6,8 +6,8 @@ import { sum } from '../../lib/support/numbers.js';
 import { marginals } from '../../lib/tracker/associate/assignment.js';
 import { associate } from '../../lib/tracker/associate/associate.js';
 import { predict, ranked, startBelief } from '../../lib/tracker/associate/belief.js';
-import { decide, study } from '../../lib/tracker/associate/decision.js';
-import { startGallery, withLook } from '../../lib/tracker/associate/gallery.js';
+import { decide, updateGallery } from '../../lib/tracker/associate/decision.js';
+import { startGallery, withDescriptor } from '../../lib/tracker/associate/gallery.js';
 import type { CameraMotion } from '../../lib/tracker/associate/observation.js';
 import { firstReport, nextReport } from '../../lib/tracker/result.js';
 import { SETTINGS } from '../../lib/tracker/settings.js';
@@ -17,7 +17,7 @@ const FRAME = { x: 0, y: 0, width: 640, height: 360 };
 const STILL = { affine: [1, 0, 0, 0, 1, 0], variance: 0.1 } as const;
 
 /** Two views have the cosine of their angles' difference, times that of successive frames. */
-function looks(angle: number, view: number) {
+function descriptorAt(angle: number, view: number) {
   const vector = (steady: number) => {
     const values = new Float32Array(64);
     values.set([Math.cos(angle), Math.sin(angle)].map((value) => value * Math.sqrt(steady)));
@@ -29,22 +29,22 @@ function looks(angle: number, view: number) {
 
 const boxAt = (x: number, y = 100) => ({ x, y, width: 14, height: 34 });
 let views = 0;
-/** The target's looks are at angle 0. */
+/** The target's descriptor is at angle 0. */
 const person = (box, angle = 0, score = 0.8) => ({
   ...{ box, kind: 'person', objectness: 0.7, score, quality: 0.8 },
-  ...looks(angle, views++),
+  ...descriptorAt(angle, views++),
 });
 
 /** Ten frames a second, from a target at x = 100. */
 function follow(frames: number, observe, cameraAt = (_frame: number): CameraMotion => STILL) {
-  let belief = startBelief(boxAt(100), [looks(0, 61)], likelihood);
+  let belief = startBelief(boxAt(100), [descriptorAt(0, 61)], likelihood);
   let report = firstReport(boxAt(100), 1, 1);
   return Array.from({ length: frames }, (_, i) => {
-    const sample = { seconds: 0.1, examined: [FRAME], observations: observe(i + 1) };
+    const measurement = { seconds: 0.1, examined: [FRAME], observations: observe(i + 1) };
     const predicted = predict(belief, 0.1, cameraAt(i + 1), likelihood);
-    const association = associate(predicted, sample, likelihood);
+    const association = associate(predicted, measurement, likelihood);
     const decision = decide(association, likelihood);
-    belief = study(association, decision);
+    belief = updateGallery(association, decision);
     report = nextReport(report, belief, decision, { frame: FRAME, inset: { x: 1, y: 1 } });
     return { ...report.result, belief };
   });
@@ -87,14 +87,14 @@ test('whatever is observed, the probabilities add up to 1 and the tracks stay bo
   );
 });
 
-test('the gallery stays bounded, and keeps the given look and the latest', () => {
+test('the gallery stays bounded, and keeps the given descriptor and the latest', () => {
   const axis = (i: number) => {
     const signature = new Float32Array(64).map((_, j) => Number(i === j));
     return { signature, texture: signature };
   };
   const all = Array.from({ length: 40 }, (_, i) => axis(i));
-  const { kept } = all.reduce(withLook, startGallery([all[0]], boxAt(0), 1));
-  expect([kept.length, kept[0], kept.at(-1)]).toEqual([SETTINGS.galleryLooks, all[0], all[39]]);
+  const { kept } = all.reduce(withDescriptor, startGallery([all[0]], boxAt(0), 1));
+  expect([kept.length, kept[0], kept.at(-1)]).toEqual([SETTINGS.gallerySize, all[0], all[39]]);
 });
 
 describe('with a twin', () => {
@@ -131,7 +131,7 @@ describe('with a twin', () => {
   });
 });
 
-test('a target alone is kept while its looks change', () => {
+test('a target alone is kept while its appearance changes', () => {
   const results = follow(100, (i) => [
     person(boxAt(100 + i), i / 60, Math.max(0.8 - i / 100, 0.25)),
   ]);

@@ -17,10 +17,12 @@ const frame = { width: 1280, height: 720 };
 const STILL = { affine: [1, 0, 0, 0, 1, 0], variance: 0 } as const;
 const boxAt = (x, y = 300) => ({ x, y, width: 16, height: 40 });
 
-/** A detection. Two of different `looks` have a cosine of 0.36, as strangers do. */
-function seen(x, looks?: number, score = 0.8) {
-  const vector = Float32Array.from({ length: 8 }, (_, i) => (i === 7 ? 0.6 : 0.8 * +(i === looks)));
-  const descriptor = looks === undefined ? undefined : { signature: vector, texture: vector };
+/** A detection. Two of different `appearance` have a cosine of 0.36, as strangers do. */
+function seen(x, appearance?: number, score = 0.8) {
+  const vector = Float32Array.from({ length: 8 }, (_, i) =>
+    i === 7 ? 0.6 : 0.8 * +(i === appearance),
+  );
+  const descriptor = appearance === undefined ? undefined : { signature: vector, texture: vector };
   return observationOf({ box: boxAt(x), score, kind: 'person' }, descriptor);
 }
 
@@ -45,7 +47,7 @@ test('two who cross keep their ids by motion alone, though one is hidden meanwhi
   expect(frames[40].map(({ status }) => status)).toEqual(['tracking', 'uncertain']);
 });
 
-test('two who meet and turn back keep their ids by their looks', () => {
+test('two who meet and turn back keep their ids by their appearance', () => {
   const apart = (t) => 30 * Math.abs(t - 2);
   const frames = play(4, (t) => [seen(158 - apart(t), 0), seen(162 + apart(t), 1)]);
   expect(leftToRight(frames.at(-1))).toEqual([0, 1]);
@@ -55,9 +57,9 @@ test.for([
   ['the same person after 3 s has their id', 0, 3, 0],
   ['another person in their place has a new one', 1, 3, 1],
   ['anyone after 7 s has a new one', 0, 7, 1],
-] as const)('%s', ([, looks, gap, id]) => {
+] as const)('%s', ([, appearance, gap, id]) => {
   const frames = play(gap + 2, (t) =>
-    t < 1 ? [seen(100, 0)] : t < 1 + gap ? [] : [seen(150, looks)],
+    t < 1 ? [seen(100, 0)] : t < 1 + gap ? [] : [seen(150, appearance)],
   );
   expect(frames[40]).toEqual([]);
   expect(frames.at(-1)).toMatchObject([{ id, status: 'tracking' }]);
@@ -68,8 +70,8 @@ test.for([
   [5, 100],
   [1, 20],
 ])('at %i frames a second, an object at %i px/s keeps its id', ([rate, speed]) => {
-  for (const looks of [0, undefined]) {
-    expect(idsOf(play(5, (t) => [seen(50 + speed * t, looks)], { rate }))).toEqual([0]);
+  for (const appearance of [0, undefined]) {
+    expect(idsOf(play(5, (t) => [seen(50 + speed * t, appearance)], { rate }))).toEqual([0]);
   }
 });
 
@@ -89,12 +91,12 @@ test('a weak detection continues a track but starts none, and a flicker gets no 
   expect(frames.at(-1)).toMatchObject([{ status: 'tracking' }]);
 });
 
-test('an object that is not looked at is not missed, but becomes uncertain', () => {
+test('an object that is in no crop is not missed, but becomes uncertain', () => {
   const frames = play(1, (t) => (t === 0 ? [seen(100, 0)] : []), { examined: false });
   expect([frames[4][0].status, frames[20][0].status]).toEqual(['tracking', 'uncertain']);
 });
 
-test('a proposal has an id only once a look has found it', () => {
+test('a proposal has an id only once a crop has found it', () => {
   const proposals = [100, 400].map((x) => ({ box: boxAt(x), score: 0.99 }));
   const scene = withProposals(EMPTY_SCENE, proposals);
   expect(
@@ -133,7 +135,7 @@ test('the sweep covers every tile within a second, and a long gap costs no more 
 });
 
 test('every object that is due is planned once, whole and large enough', () => {
-  const want = fc
+  const request = fc
     .tuple(
       fc.nat(1000),
       fc.nat(400),
@@ -144,26 +146,30 @@ test('every object that is due is planned once, whole and large enough', () => {
       return { box: { x, y, width, height: aspect * width }, slack: width / 8, urgency: 1 };
     });
   fc.assert(
-    fc.property(fc.array(want, { maxLength: 30 }), fc.constantFrom(128, 176), (wants, side) => {
-      const views = planCrops(wants, frame, side, Infinity);
-      const planned = views.flatMap(({ boxes }) => boxes.flat());
-      expect(planned).toHaveLength(wants.length);
-      expect(new Set(planned).size).toBe(wants.length);
-      for (const { side, squares, boxes } of views) {
-        squares.forEach((square, i) => {
-          for (const box of boxes[i]) {
-            expect(coveredShare(box, square)).toBeCloseTo(1);
-            expect((sizeOf(box) * side) / square.width).toBeGreaterThan(15.99);
-          }
-        });
-      }
-    }),
+    fc.property(
+      fc.array(request, { maxLength: 30 }),
+      fc.constantFrom(128, 176),
+      (requests, side) => {
+        const views = planCrops(requests, frame, side, Infinity);
+        const planned = views.flatMap(({ boxes }) => boxes.flat());
+        expect(planned).toHaveLength(requests.length);
+        expect(new Set(planned).size).toBe(requests.length);
+        for (const { side, squares, boxes } of views) {
+          squares.forEach((square, i) => {
+            for (const box of boxes[i]) {
+              expect(coveredShare(box, square)).toBeCloseTo(1);
+              expect((sizeOf(box) * side) / square.width).toBeGreaterThan(15.99);
+            }
+          });
+        }
+      },
+    ),
     { seed: 1, numRuns: 40 },
   );
 });
 
 test('objects far apart share a mosaic, the most urgent first', () => {
-  const wants = [0, 1, 2, 3, 4].map((i) => ({ box: boxAt(300 * i), slack: 2, urgency: 1 + i }));
-  const views = planCrops(wants, frame, 176, 1);
+  const requests = [0, 1, 2, 3, 4].map((i) => ({ box: boxAt(300 * i), slack: 2, urgency: 1 + i }));
+  const views = planCrops(requests, frame, 176, 1);
   expect(views.map(({ boxes }) => boxes.flat().map(({ x }) => x))).toEqual([[1200, 900, 600, 300]]);
 });

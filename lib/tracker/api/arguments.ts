@@ -22,7 +22,7 @@ export interface EngineOptions {
 export interface TrackOptions {
   /** The same input, options and seed give the same boxes. Default: 0. */
   seed?: number;
-  /** Whether to keep learning the target's looks after the first frame. Default: true. */
+  /** Whether to keep learning the target's appearance after the first frame. Default: true. */
   learning?: boolean;
   /** Whether to search the whole frame for a lost target. Default: true. */
   recovery?: boolean;

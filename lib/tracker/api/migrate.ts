@@ -10,7 +10,7 @@ import { NO_COVERAGE } from '../search/coverage.js';
 import { resultSchema, stateSchema, type State } from '../state.js';
 
 const vector = z.array(z.number()).transform((values) => new Float32Array(values));
-const look = vector.transform((signature) => ({ signature, texture: NO_VECTOR }));
+const descriptor = vector.transform((signature) => ({ signature, texture: NO_VECTOR }));
 const moving = z.object({ box: boxSchema, velocity: pointSchema });
 const { shape } = stateSchema;
 
@@ -26,9 +26,9 @@ const formatOne = stateSchema
       recent: vector,
       offset: shape.knowledge.shape.description.shape.offset,
     }),
-    gallery: z.object({ kept: z.array(look), given: z.int(), recent: look }),
+    gallery: z.object({ kept: z.array(descriptor), given: z.int(), recent: descriptor }),
     usual: z.object({ width: z.number(), height: z.number() }),
-    rivals: z.array(moving.extend({ signature: look, unseen: z.number() })),
+    rivals: z.array(moving.extend({ signature: descriptor, unseen: z.number() })),
     search: z.object({ frames: z.int(), seconds: z.number() }).optional(),
     result: resultSchema.omit({ identity: true, alternatives: true }),
   });
@@ -50,13 +50,13 @@ export function fromFormatOne(stored: unknown, likelihood: Likelihood): State {
   } = validate('state', formatOne, stored);
   const motionOf = (from: z.output<typeof moving>, unseen: number): Hypothesis['motion'] => {
     const still = { affine: [1, 0, 0, 0, 1, 0], variance: 0 } as const;
-    const spread = predictMotion(
+    const predicted = predictMotion(
       startMotion(from.box, likelihood.motion),
       unseen,
       still,
       likelihood.motion,
     );
-    return { ...spread, velocity: from.velocity };
+    return { ...predicted, velocity: from.velocity };
   };
   const start = startBelief(box, [gallery.recent], likelihood);
   const unseen = search?.seconds ?? 0;

@@ -2,7 +2,7 @@ import type { Likelihood } from '../../model/index.js';
 import { overlap, type Box } from '../../support/box.js';
 import { SETTINGS } from '../settings.js';
 import type { Belief, Hypothesis } from './belief.js';
-import { startGallery, withLook } from './gallery.js';
+import { startGallery, withDescriptor } from './gallery.js';
 import { startMotion } from './kalman.js';
 import type { Descriptor } from './observation.js';
 
@@ -10,7 +10,7 @@ import type { Descriptor } from './observation.js';
 export function corrected(
   belief: Belief,
   box: Box,
-  look: Descriptor,
+  descriptor: Descriptor,
   likelihood: Likelihood,
 ): Belief {
   const { tracks, hidden, gallery } = belief;
@@ -20,14 +20,14 @@ export function corrected(
   const fresh = startMotion(box, likelihood.motion);
   const common = {
     motion: known ? { ...fresh, velocity: known.motion.velocity } : fresh,
-    descriptor: look,
+    descriptor: descriptor,
     kind: known?.kind,
     unseen: 0,
     watched: 0,
   };
   const own = { ...common, id: known?.id ?? belief.nextId, probability: 1, observed: true };
   const others = tracks.filter((one) => one !== known);
-  // A tracker that was sure of something elsewhere has learned the looks of that.
+  // A tracker that was sure of something elsewhere has learned that object's appearance.
   const strayed = others.some((one) => one.observed && one.probability > 0.5 && !agreement(one));
   const kept = strayed
     ? startGallery(gallery.kept.slice(0, gallery.given), box, own.id)
@@ -36,9 +36,9 @@ export function corrected(
     tracks: [own, ...others.map((one) => ({ ...one, probability: 0 }))],
     hidden: { ...common, id: hidden.id, probability: 0, observed: false },
     gallery: {
-      ...withLook(kept, look),
+      ...withDescriptor(kept, descriptor),
       track: own.id,
-      taught: own.id,
+      lastTrack: own.id,
       takeovers: 0,
       pending: undefined,
       size: { width: box.width, height: box.height },
@@ -48,24 +48,28 @@ export function corrected(
 }
 
 /**
- * The belief under another model or light, in which the target has these `looks`. Other objects'
+ * The belief under another model or light, in which the target has these `descriptors`. Other objects'
  * descriptors are unknown until they are next observed.
  */
 export function redescribed(
   { tracks, hidden, gallery, nextId }: Belief,
-  looks: Descriptor[],
+  descriptors: Descriptor[],
 ): Belief {
   const unknown = { signature: new Float32Array(), texture: new Float32Array() };
   const renewed = (one: Hypothesis): Hypothesis => {
     const own = one === hidden || one.probability > 0.5;
-    return { ...one, likeness: undefined, descriptor: own ? looks[looks.length - 1] : unknown };
+    return {
+      ...one,
+      likeness: undefined,
+      descriptor: own ? descriptors[descriptors.length - 1] : unknown,
+    };
   };
   return {
     tracks: tracks.map(renewed),
     hidden: renewed(hidden),
     gallery: {
-      ...startGallery(looks, gallery.size, gallery.track),
-      company: gallery.company,
+      ...startGallery(descriptors, gallery.size, gallery.track),
+      objectCount: gallery.objectCount,
       objectness: gallery.objectness,
       kind: gallery.kind,
       takeovers: gallery.takeovers,

@@ -8,7 +8,7 @@ import { isNeighbour, isSameObject } from './gallery.js';
 import { correctMotion, mergeMotions, startMotion } from './kalman.js';
 import { renewal, weigh } from './link.js';
 import { blend, descriptorOf, type Observation } from './observation.js';
-import { transitionsOf, type Sample, type Transitions } from './transitions.js';
+import { transitionsOf, type Measurement, type Transitions } from './transitions.js';
 
 /** What came of one frame. */
 export interface Association {
@@ -40,17 +40,19 @@ function coverOf(j: number, boxes: Box[], observations: Observation[]): number {
   return Math.max(0, ...others.map((other) => overlap(boxes[j], other)));
 }
 
-/** An incumbent that has been out of sight, or has a rival in view, must prove itself like any other. */
-function withoutBrokenTenure(belief: Belief): Belief {
+/** An incumbent that has been missed, or has a rival in view, loses its advantage over the other tracks. */
+function withoutDoubtedIncumbent(belief: Belief): Belief {
   const { tracks, gallery } = belief;
   const own = tracks.find(({ id }) => id === gallery.track);
   if (!own) return belief;
   const rivals = tracks.filter(
     (one) =>
-      one.observed && one.probability >= SETTINGS.sightFrom / 2 && !isSameObject(gallery, one, own),
+      one.observed &&
+      one.probability >= SETTINGS.visibleFrom / 2 &&
+      !isSameObject(gallery, one, own),
   );
   const inView = own.probability + sum(rivals.map(({ probability }) => probability));
-  if (own.unseen < 2 * SETTINGS.looksMemory && own.probability >= SETTINGS.claimFrom * inView)
+  if (own.unseen < 2 * SETTINGS.appearanceMemory && own.probability >= SETTINGS.claimFrom * inView)
     return belief;
   return {
     ...belief,
@@ -60,10 +62,14 @@ function withoutBrokenTenure(belief: Belief): Belief {
 }
 
 /** Updates a predicted belief with what a frame showed. */
-export function associate(belief: Belief, sample: Sample, likelihood: Likelihood): Association {
+export function associate(
+  belief: Belief,
+  measurement: Measurement,
+  likelihood: Likelihood,
+): Association {
   const { tracks } = belief;
-  const { observations } = sample;
-  const transitions = transitionsOf(belief, sample, likelihood);
+  const { observations } = measurement;
+  const transitions = transitionsOf(belief, measurement, likelihood);
   const { boxes, likeness, paired, terms } = transitions;
   const weights = [...tracks, belief.hidden].map(({ probability }, i) =>
     terms[i].map((own) => probability * Math.exp(weigh(likelihood.belief, own))),
@@ -71,8 +77,8 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
   const total = sum(weights.map(sum));
   const flows = weights.map((row) => row.map((weight) => weight / total));
 
-  // A track goes where it would as the target, as far as it is the target. A leap that only its looks
-  // support starts a new track, so that the identity rises.
+  // A track goes where it would as the target, as far as it is the target. A leap that only its
+  // appearance supports starts a new track, so that the identity rises.
   const chances = paired.map((row, i) => {
     const other = 1 - sum(flows[i]);
     return row.map((chance, j) =>
@@ -93,7 +99,8 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
       return false;
     const { motion, unseen } = tracks[i];
     return (
-      unseen < 2 * SETTINGS.looksMemory && overlap(motion.box, boxes[j]) > SETTINGS.sameObject / 2
+      unseen < 2 * SETTINGS.appearanceMemory &&
+      overlap(motion.box, boxes[j]) > SETTINGS.sameObject / 2
     );
   };
   const reaches = flows.map((row, i) =>
@@ -107,7 +114,7 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
     const covered = Math.max(coverOf(j, boxes, observations), ...merged);
     const share = from ? renewal(from.unseen) : 1;
     const probability = sum(flows.map((row, i) => (reaches[i][j] ? row[j] : 0)));
-    // The target's box is as good as it looks like the target, and another's as it looks like an object.
+    // The target's box is trusted by its likeness, and another object's by its objectness.
     const trust =
       probability * logistic(likeness[j]) +
       (1 - probability) * Math.max(seen.objectness, seen.quality);
@@ -119,7 +126,7 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
       descriptor: from ? blend(from.descriptor, seen, share * (1 - covered)) : descriptorOf(seen),
       kind: seen.objectness > SETTINGS.sureObject ? seen.kind : from?.kind,
       unseen: 0,
-      watched: from ? from.watched + Math.min(sample.seconds, SETTINGS.looksMemory) : 0,
+      watched: from ? from.watched + Math.min(measurement.seconds, SETTINGS.appearanceMemory) : 0,
       probability,
       likeness: likeness[j],
       observed: true,
@@ -155,5 +162,5 @@ export function associate(belief: Belief, sample: Sample, likelihood: Likelihood
     hidden,
     nextId,
   };
-  return { belief: withoutBrokenTenure(next), matches, transitions };
+  return { belief: withoutDoubtedIncumbent(next), matches, transitions };
 }

@@ -30,18 +30,18 @@ export interface Belief {
 /** The id of `Belief.hidden`. */
 export const HIDDEN = 0;
 
-/** Sure that the target is in a box. The first of its `looks` is the present one. */
-export function startBelief(box: Box, looks: Descriptor[], likelihood: Likelihood): Belief {
+/** Sure that the target is in a box. The first of its `descriptors` is the present one. */
+export function startBelief(box: Box, descriptors: Descriptor[], likelihood: Likelihood): Belief {
   const common = {
     motion: startMotion(box, likelihood.motion),
-    descriptor: looks[0],
+    descriptor: descriptors[0],
     unseen: 0,
     watched: 0,
   };
   return {
     tracks: [{ ...common, id: 1, probability: 1, observed: true }],
     hidden: { ...common, id: HIDDEN, probability: 0, observed: false },
-    gallery: startGallery(looks, box, 1),
+    gallery: startGallery(descriptors, box, 1),
     nextId: 2,
   };
 }

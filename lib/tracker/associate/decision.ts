@@ -4,7 +4,7 @@ import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import type { Association } from './associate.js';
 import { ranked, type Belief, type Hypothesis } from './belief.js';
-import { isSameObject, withCompany, withLesson, withNeighbours } from './gallery.js';
+import { isSameObject, withObjectCount, withTrainingSample, withNeighbours } from './gallery.js';
 import { chanceWithin } from './kalman.js';
 import { renewal, weigh } from './link.js';
 import type { Observation } from './observation.js';
@@ -21,7 +21,7 @@ export interface Decision {
   /** The other objects in view that may be the target, the most probable first. */
   alternatives: { box: Box; probability: number }[];
   /** The observation of the target, if it is sure and clear enough to learn from. */
-  lesson?: Observation;
+  trainingSample?: Observation;
 }
 
 /** Keeps a probability's log-odds finite. */
@@ -45,7 +45,7 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
     one === best || (one.observed && isSameObject(belief.gallery, one, best));
   const probability = sum(all.filter(isBest).map((one) => one.probability));
   const match = matches.find(({ track }) => track === best);
-  const spread = Math.log(covariance[0] / (box.width * box.height));
+  const variance = Math.log(covariance[0] / (box.width * box.height));
   const rivals = all.filter((one) => one.observed && !(match ? isBest(one) : one === best));
   const challenger = best.id === belief.gallery.track ? 0 : renewal(belief.gallery.age);
   const terms: ConfidenceTerms = match
@@ -59,24 +59,24 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
         challengerBelief: challenger * logit(probability),
         takeovers: Math.log1p(belief.gallery.takeovers),
       }
-    : { unseen: 1, unseenBelief: logit(probability), unseenSpread: spread };
+    : { unseen: 1, unseenBelief: logit(probability), unseenVariance: variance };
   const confidence = logistic(weigh(likelihood.confidence, terms));
   const alternatives = rivals
     .filter((one) => one.probability >= SETTINGS.leastProbability)
     .map(({ motion, probability }) => ({ box: motion.box, probability }));
-  const fits = match && logistic(weigh(likelihood.lesson, terms)) >= SETTINGS.learnFrom;
+  const fits = match && logistic(weigh(likelihood.learning, terms)) >= SETTINGS.learnFrom;
   const bar = best.id === belief.gallery.track ? SETTINGS.claimFrom : SETTINGS.changeFrom;
-  const lesson = fits && probability >= bar ? match.seen : undefined;
-  return { best, probability, confidence, terms, alternatives, lesson };
+  const trainingSample = fits && probability >= bar ? match.seen : undefined;
+  return { best, probability, confidence, terms, alternatives, trainingSample };
 }
 
-/** The belief, with the objects that stand clear of a sure target and, if `learning`, its own looks. */
-export function study(
+/** After a training sample, adds the target's neighbours to the gallery and, if `learning`, its own descriptor. */
+export function updateGallery(
   { belief, matches }: Association,
-  { best, lesson }: Decision,
+  { best, trainingSample }: Decision,
   learning = true,
 ): Belief {
-  const own = matches.find(({ seen }) => seen === lesson);
+  const own = matches.find(({ seen }) => seen === trainingSample);
   if (!own) return belief;
   const apart = matches
     .filter(({ seen }) => Math.max(seen.objectness, seen.score) > SETTINGS.sureObject)
@@ -85,9 +85,9 @@ export function study(
   const others = matches
     .map(({ seen }) => seen)
     .filter(({ box }) => coveredShare(box, own.seen.box) < SETTINGS.sameObject);
-  const taught = withLesson(withCompany(belief.gallery, others), own.seen, best);
-  const { kept, mean } = learning ? taught : belief.gallery;
-  const gallery = withNeighbours({ ...taught, kept, mean }, apart, best.id);
+  const updated = withTrainingSample(withObjectCount(belief.gallery, others), own.seen, best);
+  const { kept, mean } = learning ? updated : belief.gallery;
+  const gallery = withNeighbours({ ...updated, kept, mean }, apart, best.id);
   const { descriptor, likeness, kind } = best;
   return { ...belief, gallery, hidden: { ...belief.hidden, descriptor, likeness, kind } };
 }

@@ -15,29 +15,29 @@ import {
 
 export type LikenessTerms = Record<(typeof LIKENESS_TERMS)[number], number>;
 
-/** How the target has looked when it was sure, and the objects that have been seen beside it. */
+/** Descriptors of the target from frames in which it was sure, and of the objects seen beside it. */
 export interface Gallery {
   kept: Descriptor[];
   /** The first of those came from the caller's box, and are never dropped. */
   given: number;
-  /** A look is kept only if the target is sure again a while later, lest an intruder vouch for itself. */
+  /** A descriptor is kept only if the target is sure again a while later, so that a wrong object cannot confirm itself. */
   pending?: Descriptor & { age: number };
-  /** Running means: the descriptor's and objectness's over about `trackLife`, the size's over twice `looksMemory`. */
+  /** Running means: the descriptor's and objectness's over about `trackLife`, the size's over twice `appearanceMemory`. */
   mean: Descriptor;
   size: Extent;
   objectness?: number;
   kind?: Kind;
-  /** The incumbent: the track that the last lesson came from, until there is reason to doubt it. */
+  /** The incumbent: the track that the last training sample came from, until there is reason to doubt it. */
   track?: number;
-  /** How often of late a lesson has come from another track than the one before, which `taught` is. */
+  /** A decaying count of the training samples that came from another track than the last, `lastTrack`. */
   takeovers: number;
-  taught?: number;
-  /** Seconds since the last lesson. */
+  lastTrack?: number;
+  /** Seconds since the last training sample. */
   age: number;
   /** By the id of their track, the latest last. */
   neighbours: (Descriptor & { id: number })[];
   /** The running mean of the count of other objects in view, each by how sure it is. */
-  company: number;
+  objectCount: number;
   /** Their mean, which is not of unit length. */
   scene: Descriptor;
 }
@@ -69,7 +69,7 @@ export function startGallery(
 ): Gallery {
   return {
     track,
-    taught: track,
+    lastTrack: track,
     takeovers: 0,
     kept,
     given: kept.length,
@@ -77,7 +77,7 @@ export function startGallery(
     size: { width, height },
     age: 0,
     neighbours: [],
-    company: SETTINGS.leastObject,
+    objectCount: SETTINGS.leastObject,
     scene: meanOf([]),
   };
 }
@@ -94,7 +94,7 @@ export function aged(gallery: Gallery, seconds: number, across: number, down: nu
   };
 }
 
-/** How much an observation, with its measured size, looks like the target and like its neighbours. */
+/** How much an observation, with its measured size, resembles the target and its neighbours. */
 export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent): LikenessTerms {
   const { kept, mean, scene, neighbours, age } = gallery;
   const own = Math.max(0, ...kept.map((known) => similarity(known, seen)));
@@ -111,53 +111,57 @@ export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent)
   };
 }
 
-/** With one more way that the target looks. A full gallery drops the one most like another. */
-export function withLook(gallery: Gallery, look: Descriptor): Gallery {
-  const known = gallery.kept.some((own) => similarity(own, look) > 1 - SETTINGS.novelty);
-  if (known || look.signature.length === 0) return gallery;
-  const kept = [...gallery.kept, look];
-  if (kept.length <= SETTINGS.galleryLooks) return { ...gallery, kept };
+/** With one more descriptor of the target. A full gallery drops the one most like another. */
+export function withDescriptor(gallery: Gallery, descriptor: Descriptor): Gallery {
+  const known = gallery.kept.some((own) => similarity(own, descriptor) > 1 - SETTINGS.novelty);
+  if (known || descriptor.signature.length === 0) return gallery;
+  const kept = [...gallery.kept, descriptor];
+  if (kept.length <= SETTINGS.gallerySize) return { ...gallery, kept };
   const nearest = kept.map((own, i) =>
-    i < gallery.given || own === look
+    i < gallery.given || own === descriptor
       ? -Infinity
       : Math.max(...kept.map((other) => (other === own ? -1 : similarity(own, other)))),
   );
   return { ...gallery, kept: kept.toSpliced(nearest.indexOf(Math.max(...nearest)), 1) };
 }
 
-/** After a sure observation of the target, on a track. */
-export function withLesson(gallery: Gallery, seen: Observation, { id, motion }: Track): Gallery {
+/** After a sure observation of the target on a track, which becomes the incumbent. */
+export function withTrainingSample(
+  gallery: Gallery,
+  seen: Observation,
+  { id, motion }: Track,
+): Gallery {
   const size = motion.box;
   const { pending, mean, objectness = seen.objectness } = gallery;
-  const seconds = Math.min(gallery.age, SETTINGS.looksMemory);
+  const seconds = Math.min(gallery.age, SETTINGS.appearanceMemory);
   const [slow, fast] = [
     seconds / SETTINGS.trackLife,
-    -Math.expm1(-seconds / (2 * SETTINGS.looksMemory)),
+    -Math.expm1(-seconds / (2 * SETTINGS.appearanceMemory)),
   ];
   const towards = (side: keyof Extent): number =>
     gallery.size[side] * (size[side] / gallery.size[side]) ** fast;
-  const ripe = pending && pending.age >= 2 * SETTINGS.looksMemory;
+  const ripe = pending && pending.age >= 2 * SETTINGS.appearanceMemory;
   return {
-    ...(ripe ? withLook(gallery, descriptorOf(pending)) : gallery),
+    ...(ripe ? withDescriptor(gallery, descriptorOf(pending)) : gallery),
     pending: pending && !ripe ? pending : { ...descriptorOf(seen), age: 0 },
     mean: blend(mean, seen, slow),
     size: { width: towards('width'), height: towards('height') },
     objectness: objectness + slow * (seen.objectness - objectness),
-    takeovers: gallery.takeovers + Number(id !== (gallery.taught ?? id)),
-    taught: id,
+    takeovers: gallery.takeovers + Number(id !== (gallery.lastTrack ?? id)),
+    lastTrack: id,
     kind: seen.objectness > SETTINGS.sureObject ? seen.kind : gallery.kind,
     track: id,
     age: 0,
   };
 }
 
-/** With the other objects in view at a lesson. One that comes counts sooner than one that goes. */
-export function withCompany(gallery: Gallery, others: Observation[]): Gallery {
-  const { company, age } = gallery;
+/** With the other objects in view at a training sample. The count rises faster than it falls. */
+export function withObjectCount(gallery: Gallery, others: Observation[]): Gallery {
+  const { objectCount, age } = gallery;
   const sureness = others.map(({ objectness, score }) => Math.max(objectness, score) ** 2);
   const count = sum(sureness) / SETTINGS.sureObject;
-  const seconds = count > company ? age : Math.min(age, SETTINGS.looksMemory) / 2;
-  return { ...gallery, company: company + renewal(seconds) * (count - company) };
+  const seconds = count > objectCount ? age : Math.min(age, SETTINGS.appearanceMemory) / 2;
+  return { ...gallery, objectCount: objectCount + renewal(seconds) * (count - objectCount) };
 }
 
 /** With objects that were seen apart from the target, whose own track is no neighbour. */
@@ -168,7 +172,7 @@ export function withNeighbours(
 ): Gallery {
   const ids = [target, ...seen.map(({ id }) => id)];
   const earlier = gallery.neighbours.filter(({ id }) => !ids.includes(id));
-  const neighbours = [...earlier, ...seen].slice(-SETTINGS.galleryLooks);
+  const neighbours = [...earlier, ...seen].slice(-SETTINGS.gallerySize);
   return { ...gallery, neighbours, scene: seen.length > 0 ? meanOf(neighbours) : gallery.scene };
 }
 

@@ -108,7 +108,7 @@ export function correctMotion(
 ): Motion {
   const { box, velocity, covariance } = motion;
   const { variance, distance } = innovation(motion, seen, noise);
-  // A step far beyond the filter's spread is a jump, and says little of the velocity.
+  // A step far beyond the filter's deviation is a jump, and says little of the velocity.
   const jump = Math.max(distance / SETTINGS.jumpDistance ** 2 - 1, 0) * variance;
   const [place, cross, speed] = [covariance[0] + jump, covariance[1], covariance[2]];
   const total = variance + jump + noise.overlap * covered * box.width * box.height;
@@ -146,7 +146,7 @@ export function mergeMotions(a: Motion, b: Motion, share: number): Motion {
   };
 }
 
-/** The chance that the centre lies in a region, by the logistic likeness of the normal curve. */
+/** The chance that the centre lies in a region, by the logistic approximation of the normal curve. */
 export function chanceWithin({ box, covariance }: Motion, region: Box): number {
   const { x, y } = centreOf(box);
   const slope = 1.7 / Math.sqrt(covariance[0]);

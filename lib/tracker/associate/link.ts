@@ -4,7 +4,7 @@ import { SETTINGS } from '../settings.js';
 import { innovation, resizeOf, type Motion } from './kalman.js';
 import { cosine, textureCosine, type Descriptor, type Observation } from './observation.js';
 
-/** One object's course and looks. */
+/** One object's motion and appearance. */
 export interface Track {
   id: number;
   motion: Motion;
@@ -16,9 +16,9 @@ export interface Track {
 
 export type LinkTerms = Record<(typeof LINK_TERMS)[number], number>;
 
-/** The share of what was known of an object's looks that is out of date after some seconds. */
+/** The share of what was known of an object's appearance that is out of date after some seconds. */
 export function renewal(seconds: number): number {
-  return -Math.expm1(-seconds / SETTINGS.looksMemory);
+  return -Math.expm1(-seconds / SETTINGS.appearanceMemory);
 }
 
 /** `box` is the observation's measured box, and `crowding` the log of the density of other objects. */
@@ -37,7 +37,7 @@ export function linkTerms(
   return {
     bias: 1,
     distance: Math.log1p(distance / SETTINGS.jumpDistance),
-    spread: Math.log(variance / (predicted.width * predicted.height)),
+    variance: Math.log(variance / (predicted.width * predicted.height)),
     overlap: overlap(predicted, box),
     resize,
     staleness,

@@ -12,7 +12,7 @@ import type { Observation } from './observation.js';
 export type BeliefTerms = Partial<Record<(typeof BELIEF_TERMS)[number], number>>;
 
 /** What one frame showed. */
-export interface Sample {
+export interface Measurement {
   /** Since the last frame. */
   seconds: number;
   /** The regions in which an object would have been observed. */
@@ -44,16 +44,17 @@ const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST
 const logOf = (chance: number): number => bounded(Math.log(chance));
 
 /**
- * Successive frames show nearly the same thing, so a likeness counts by its change, and by its level only for the share of a track's
- * looks that is out of date. The track that was last learned from is the incumbent. Any other gains
- * less the longer it has been watched, since more of the same view proves little, but poor looks go on counting against it.
+ * Successive frames are correlated, so a likeness counts by its change, and by its level only for the
+ * share of a track's appearance that is out of date. The track that was last learned from is the
+ * incumbent. Any other gains less the longer it has been observed, since more of the same view proves
+ * little, but a poor likeness goes on counting against it.
  */
-function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
+function appearanceTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
   const share = renewal(from.unseen);
   const change = likeness - (from.likeness ?? likeness);
   if (from.id === gallery.track)
     return { change, incumbent: share, incumbentLikeness: share * likeness };
-  const fresh = share / (1 + from.watched / (2 * SETTINGS.looksMemory)) ** 2;
+  const fresh = share / (1 + from.watched / (2 * SETTINGS.appearanceMemory)) ** 2;
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
   return {
     challenger: fresh,
@@ -64,9 +65,13 @@ function lookTerms(from: Hypothesis, likeness: number, gallery: Gallery): Belief
   };
 }
 
-export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likelihood): Transitions {
+export function transitionsOf(
+  belief: Belief,
+  measurement: Measurement,
+  likelihood: Likelihood,
+): Transitions {
   const { tracks, hidden, gallery } = belief;
-  const { observations, examined, seconds } = sample;
+  const { observations, examined, seconds } = measurement;
   const boxes = observations.map(({ box, detected, objectness }) =>
     detected
       ? mixBoxes(box, detected, Math.min(likelihood.motion.detectorShare * objectness, 1))
@@ -74,7 +79,7 @@ export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likeli
   );
   const cues = observations.map((seen, j) => likenessTerms(gallery, seen, boxes[j]));
   const likeness = cues.map((terms) => weigh(likelihood.likeness, terms));
-  const crowding = Math.log(gallery.company + SETTINGS.leastObject / 2);
+  const crowding = Math.log(gallery.objectCount + SETTINGS.leastObject / 2);
   const hypotheses = [...tracks, hidden];
   const links = hypotheses.map((from) =>
     observations.map((seen, j) => linkTerms(from, seen, boxes[j], likelihood.motion, crowding)),
@@ -92,21 +97,22 @@ export function transitionsOf(belief: Belief, sample: Sample, likelihood: Likeli
     logOf(Math.max(1 - sum(paired.map((row, k) => (k === i ? 0 : row[j] * settled[k]))), 0));
 
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
-    const looked = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
+    const inCrops = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
     const miss = from === hidden ? 0 : logOf(missed[i]);
     if (!from.observed) {
       // A target that has long been away has left, so to miss it again says little.
       const rate =
-        Math.exp(-from.unseen / (SETTINGS.trackLife / 2)) / (from.unseen + SETTINGS.looksMemory);
-      return { miss, absence: looked * seconds * rate };
+        Math.exp(-from.unseen / (SETTINGS.trackLife / 2)) /
+        (from.unseen + SETTINGS.appearanceMemory);
+      return { miss, absence: inCrops * seconds * rate };
     }
     const covers = boxes.map((box, j) => coveredShare(from.motion.box, box) * (1 - paired[i][j]));
-    return { miss, vanish: looked, vanishCovered: Math.max(0, ...covers) };
+    return { miss, vanish: inCrops, vanishCovered: Math.max(0, ...covers) };
   };
   const terms = hypotheses.map((from, i) => [
     ...likeness.map((own, j) =>
       Object.assign(
-        lookTerms(from, own, gallery),
+        appearanceTerms(from, own, gallery),
         from.observed
           ? {}
           : { unowned: unowned(i, j), displaced: from.displaced ? logistic(own) : 0 },

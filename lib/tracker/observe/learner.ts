@@ -31,7 +31,7 @@ export interface Knowledge {
 }
 
 /** A sure observation of the target in the last crop. */
-export interface Lesson {
+export interface TrainingSample {
   /** In that crop's pixels. */
   box: Box;
   description?: Float32Array;
@@ -52,7 +52,10 @@ export class Learner {
   ) {}
 
   /** All its commands are queued before it first waits, so it may outlast the caller's turn. */
-  async learn(known: Knowledge, { box, description, light, hard, due }: Lesson): Promise<void> {
+  async learn(
+    known: Knowledge,
+    { box, description, light, hard, due }: TrainingSample,
+  ): Promise<void> {
     const {
       memory,
       steps,
@@ -78,7 +81,7 @@ export class Learner {
     detections: Detection[],
   ): Promise<void> {
     known.description = startDescription(description, [], pairsWith(box, detections));
-    return this.#insist(known, box);
+    return this.#reinforce(known, box);
   }
 
   /** Learns the target afresh from its exemplars as they would look in a light. It takes its own turns. */
@@ -106,14 +109,14 @@ export class Learner {
           const [described] = await appearance.head.describe([patch.boxInPatch(box)]);
           descriptors.push(descriptorOf(described));
           known.description.recent = described.description;
-          await this.#insist(known, patch.boxInPatch(box));
+          await this.#reinforce(known, patch.boxInPatch(box));
         });
       });
     }
     return descriptors;
   }
 
-  #insist(known: Knowledge, box: Box): Promise<void> {
+  #reinforce(known: Knowledge, box: Box): Promise<void> {
     const steps = Math.ceil(this.appearance.settings.steps.first / 3);
     return this.#remember(known, box, SETTINGS.correctionRate, steps);
   }

@@ -11,7 +11,7 @@ export const RUNS_A_FRAME = 2;
 export interface Schedule {
   /** The boxes around which to crop, the likeliest first. */
   places: Box[];
-  /** Whether so much probability is left that the frame's other looks go to a search. */
+  /** Whether so much probability is left that the frame's other network runs go to a search. */
   searches: boolean;
   /** The probability that the target may be anywhere in the frame. */
   anywhere: number;

@@ -45,7 +45,7 @@ function largestAt(values: number[]): number {
 }
 
 /**
- * The boxes around which to crop a frame, the likeliest first. Each look that the hypotheses leave
+ * The boxes around which to crop a frame, the likeliest first. Each network run that the hypotheses leave
  * goes to a proposal or to a cell of a grid. A cell is a tile for the proposer or, if that would not
  * see the target, a crop. Its turn comes as often as the square root of its probability, which finds
  * a target soonest on average.
@@ -107,7 +107,7 @@ export async function search(
   };
 
   if (detections.length > 0) propose(detections);
-  for (let look = places.length; look < RUNS_A_FRAME; look++) {
+  for (let run = places.length; run < RUNS_A_FRAME; run++) {
     const turns = cells.map((cell, i) =>
       !tile && isExamined(cell) ? 0 : urgencies[i] * coverage.waited[i],
     );

@@ -71,8 +71,8 @@ export class Observer {
         const cut = isCut(box, square, frame, RIM * patches[cell].scale);
         return cut || sizeOf(box) === 0 ? [] : [{ own, box }];
       });
-      const looks = await this.#describe(whole.map(({ own }) => own.box));
-      return whole.map(({ own, box }, i) => observationOf({ ...own, box }, looks[i]));
+      const descriptors = await this.#describe(whole.map(({ own }) => own.box));
+      return whole.map(({ own, box }, i) => observationOf({ ...own, box }, descriptors[i]));
     });
   }
 

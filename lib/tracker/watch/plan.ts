@@ -9,8 +9,8 @@ export interface Place {
   slack: number;
 }
 
-/** A place that is worth a look. From an `urgency` of 1 it is due. */
-export interface Want extends Place {
+/** A place that is worth a crop. From an `urgency` of 1 it is due. */
+export interface CropRequest extends Place {
   urgency: number;
 }
 
@@ -19,7 +19,7 @@ export interface WatchCrop {
   /** The side of each square in the crop's pixels. */
   side: number;
   squares: Box[];
-  /** For each square, the boxes of the wants that it was chosen for. */
+  /** For each square, the boxes of the requests that it was chosen for. */
   boxes: Box[][];
 }
 
@@ -43,7 +43,7 @@ export function clarity(place: Place, square: Box, side: number, frame: Extent) 
 }
 
 /** Squares of several sizes that hold a place in their middle or towards an edge. */
-function squaresAround({ box, slack }: Want, side: number, frame: Extent): Box[] {
+function squaresAround({ box, slack }: CropRequest, side: number, frame: Extent): Box[] {
   const held = clipped(grown(box, slack), frame);
   const { x, y } = centreOf(held);
   const widest = (sizeOf(box) * side) / WATCH.leastSize;
@@ -71,24 +71,31 @@ function squaresAround({ box, slack }: Want, side: number, frame: Extent): Box[]
 }
 
 /** At most `most` crops of `side` pixels that show what is due, the most urgent first. */
-export function planCrops(wants: Want[], frame: Extent, side: number, most: number): WatchCrop[] {
-  const within = spatialIndex(wants, ({ box }) => clipped(box, frame));
-  const queue = wants.filter(({ urgency }) => urgency >= 1).sort((a, b) => b.urgency - a.urgency);
-  const shown = new Set<Want>();
+export function planCrops(
+  requests: CropRequest[],
+  frame: Extent,
+  side: number,
+  most: number,
+): WatchCrop[] {
+  const within = spatialIndex(requests, ({ box }) => clipped(box, frame));
+  const queue = requests
+    .filter(({ urgency }) => urgency >= 1)
+    .sort((a, b) => b.urgency - a.urgency);
+  const shown = new Set<CropRequest>();
 
-  /** The best crop of some cells, each chosen for the most urgent want that is left. */
+  /** The best crop of some cells, each chosen for the most urgent request that is left. */
   const fill = (from: number, cells: number) => {
     const crop: WatchCrop = { side: side / Math.sqrt(cells), squares: [], boxes: [] };
-    const taken = new Set<Want>();
-    const isOpen = (want: Want): boolean => !shown.has(want) && !taken.has(want);
+    const taken = new Set<CropRequest>();
+    const isOpen = (request: CropRequest): boolean => !shown.has(request) && !taken.has(request);
     let worth = 0;
     for (let i = from; i < queue.length && crop.squares.length < cells; i++) {
       if (!isOpen(queue[i])) continue;
       let best: { square: Box; gain: number } | undefined;
       for (const square of squaresAround(queue[i], crop.side, frame)) {
         let gain = 0;
-        for (const want of within(square)) {
-          if (isOpen(want)) gain += want.urgency * clarity(want, square, crop.side, frame);
+        for (const request of within(square)) {
+          if (isOpen(request)) gain += request.urgency * clarity(request, square, crop.side, frame);
         }
         if (gain > (best?.gain ?? 0)) best = { square, gain };
       }
@@ -98,9 +105,9 @@ export function planCrops(wants: Want[], frame: Extent, side: number, most: numb
       }
       const { square, gain } = best;
       const held = within(square).filter(
-        (want) => isOpen(want) && clarity(want, square, crop.side, frame) > 0,
+        (request) => isOpen(request) && clarity(request, square, crop.side, frame) > 0,
       );
-      for (const want of held) taken.add(want);
+      for (const request of held) taken.add(request);
       crop.squares.push(square);
       crop.boxes.push(held.map(({ box }) => box));
       worth += gain;
@@ -114,7 +121,7 @@ export function planCrops(wants: Want[], frame: Extent, side: number, most: numb
     const [whole, mosaic] = [fill(i, 1), fill(i, 4)];
     const { crop, taken, worth } = mosaic.worth > MOSAIC_COST * whole.worth ? mosaic : whole;
     if (worth > 0) crops.push(crop);
-    for (const want of taken) shown.add(want);
+    for (const request of taken) shown.add(request);
   }
   return crops;
 }

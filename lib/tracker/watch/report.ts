@@ -10,7 +10,7 @@ export interface WatchedObject {
   kind: Kind;
   /** Within the frame. */
   box: Box;
-  /** `uncertain` when the object was missed or not lately looked at. The box is where it should be. */
+  /** `uncertain` when the object was missed or has not been in a recent crop. The box is where it should be. */
   status: 'tracking' | 'uncertain';
   /** From 0 to 1: its detections' recent score, which fades while it is missed. */
   confidence: number;
@@ -20,10 +20,10 @@ export interface WatchedObject {
 export function objectsOf({ tracks }: Scene, frame: Extent, usualKind: Kind): WatchedObject[] {
   return tracks
     .flatMap((track): WatchedObject[] => {
-      const { id, kind = usualKind, motion, doubt, proof, score, unseen } = track;
+      const { id, kind = usualKind, motion, doubt, evidence, score, unseen } = track;
       const box = clipped(motion.box, frame);
       const shows = unseen === 0 ? box.width * box.height > 0 : isInside(track, frame);
-      if (id === undefined || !shows || proof <= doubt * WATCH.fullProof) return [];
+      if (id === undefined || !shows || evidence <= doubt * WATCH.fullEvidence) return [];
       const status = doubt > 0 || unseen > WATCH.trusted ? 'uncertain' : 'tracking';
       return [{ id, kind, box, status, confidence: score * (1 - doubt) }];
     })

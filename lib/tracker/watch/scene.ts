@@ -35,7 +35,7 @@ export function predictScene(scene: Scene, seconds: number, camera: CameraMotion
   return { ...scene, tracks };
 }
 
-/** With a track for each proposal where none is in view. It has no id until a look has found it. */
+/** With a track for each proposal where none is in view. It has no id until a crop has found it. */
 export function withProposals(scene: Scene, proposals: Detection[]): Scene {
   const within = spatialIndex(scene.tracks, boxOf);
   const isKnown = ({ box }: Detection): boolean =>
@@ -44,7 +44,7 @@ export function withProposals(scene: Scene, proposals: Detection[]): Scene {
     );
   const added = distinct(proposals.filter((one) => !isKnown(one)).map((one) => observationOf(one)));
   const tracks = added.map((seen) => {
-    return { ...started(seen, WATCH.proof / 4), unexamined: WATCH.scoreMemory };
+    return { ...started(seen, WATCH.confirmFrom / 4), unexamined: WATCH.scoreMemory };
   });
   return { ...scene, tracks: [...scene.tracks, ...tracks] };
 }
@@ -65,9 +65,9 @@ export function updateScene(
   observations: Observation[],
   wasExamined: (track: WatchedTrack) => boolean,
 ): Scene {
-  const candidates = scene.tracks.map(({ motion, descriptor, kind, unseen, doubt, proof }) => {
-    const prior = (WATCH.established * proof) / WATCH.fullProof;
-    // Time counts against a track only if it has been looked for.
+  const candidates = scene.tracks.map(({ motion, descriptor, kind, unseen, doubt, evidence }) => {
+    const prior = (WATCH.established * evidence) / WATCH.fullEvidence;
+    // Time counts against a track only if a crop has missed it.
     return { motion, descriptor, kind, unseen: doubt > 0 ? unseen : 0, prior };
   });
   const trackOf = match(candidates, observations, LINK);
@@ -100,9 +100,11 @@ export function updateScene(
 
   let { nextId } = scene;
   const tracks = withReturns([...found, ...unseen])
-    .filter(({ id, proof }) => id !== undefined || proof > 0)
+    .filter(({ id, evidence }) => id !== undefined || evidence > 0)
     .map((track) =>
-      track.id === undefined && track.proof >= WATCH.proof ? { ...track, id: nextId++ } : track,
+      track.id === undefined && track.evidence >= WATCH.confirmFrom
+        ? { ...track, id: nextId++ }
+        : track,
     );
   return { tracks, nextId };
 }

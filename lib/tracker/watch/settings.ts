@@ -7,10 +7,10 @@ export const WATCH = {
   sweepPeriod: 0.75,
   /** Seconds: the most of that search that one update makes up for, so that fewer calls cost less. */
   longestStep: 0.2,
-  /** Score from which a place that the sweep proposes gets a look. */
+  /** Score from which a place that the sweep proposes gets a crop. */
   leastProposal: 0.3,
-  /** Seconds between looks at an object that stands alone. One that meets another is due at once. */
-  lookPeriod: 0.1,
+  /** Seconds between crops of an object that stands alone. One that meets another is due at once. */
+  cropPeriod: 0.1,
   /** Pixels of crops that a frame may spend on each object in view. Fewer than ten count as ten. */
   pixelsPerObject: 6200,
   /** Pixels of a crop: the least size that the detector finds, and the size from which it is best. */
@@ -22,19 +22,19 @@ export const WATCH = {
   hysteresis: 0.08,
   /** Score that a detection loses by lying wholly inside a surer one. */
   coverCost: 0.35,
-  /** Seconds after which another look at an object counts in full. */
+  /** Seconds after which another detection of an object counts in full. */
   scoreMemory: 0.1,
   /** Sums of scores over `evenScore`: from which a track gets an id, and the most that it keeps. */
-  proof: 0.2,
-  fullProof: 1.5,
-  /** Log-odds that a fully proved track gains in every link. */
+  confirmFrom: 0.2,
+  fullEvidence: 1.5,
+  /** Log-odds that a track with full evidence gains in every link. */
   established: 3,
   /** Deviations beyond which a detection is not compared with a track. */
   gate: 4,
   /** The cosine that stands in for a descriptor that was not taken: in view, and long missed. */
   usualCosine: 0.88,
   staleCosine: 0.58,
-  /** Seconds without a look after which an object is `uncertain`. */
+  /** Seconds without a detection after which an object is `uncertain`. */
   trusted: 0.5,
   /** Seconds for which a missed object is still reported: in the open, and behind another. */
   coast: 0.15,
@@ -44,7 +44,7 @@ export const WATCH = {
   /** Seconds for which a new track may turn out to be a missed one. */
   youth: 1,
   /** Seconds of clear view over which an object's long-term descriptor is a mean. */
-  looksMemory: 1,
+  descriptorMemory: 1,
 };
 
 /** People and vehicles move more steadily than the targets that a model's own noise is fitted to. */
@@ -63,7 +63,7 @@ export const NOISE: Likelihood['motion'] = {
 export const LINK: Partial<LinkTerms> = {
   bias: -11.5,
   distance: -2.5,
-  spread: -0.5,
+  variance: -0.5,
   overlap: 4,
   resize: -2.2,
   staleness: -3.5,
@@ -79,7 +79,7 @@ export const LINK: Partial<LinkTerms> = {
 export const RETURN: Partial<LinkTerms> = {
   bias: -11.5,
   distance: -2.5,
-  spread: -0.5,
+  variance: -0.5,
   overlap: 1,
   resize: -1.2,
   staleness: 0,

@@ -11,29 +11,32 @@ import {
 import type { Detection } from '../observe/detections.js';
 import { NOISE, WATCH } from './settings.js';
 
-/** One object's course, its looks, and the evidence that it exists. */
+/** One object's motion, its appearance, and the evidence that it exists. */
 export interface WatchedTrack extends Omit<Track, 'id'> {
-  /** None until it has proved real. */
+  /** None until it is confirmed. */
   id?: number;
   /** The sum, over time, of its scores' excess over `evenScore`. */
-  proof: number;
+  evidence: number;
   /** The running mean of its detections' scores. */
   score: number;
   /** The long-term mean of its descriptors, and the seconds of clear view that are in it. */
-  looks: Descriptor;
-  studied: number;
-  /** Seconds since it was first seen, since its place was looked at, and since it was described. */
+  meanDescriptor: Descriptor;
+  meanSeconds: number;
+  /** Seconds since it was first seen, since its place was in a crop, and since it was described. */
   age: number;
   unexamined: number;
   undescribed: number;
-  /** The used share of the time for which it is reported while missed. 0 if the last look found it. */
+  /** The used share of the time for which it is reported while missed. 0 if the last crop found it. */
   doubt: number;
 }
 
 const UNDESCRIBED: Descriptor = { signature: new Float32Array(), texture: new Float32Array() };
 
-export function observationOf({ box, score, kind }: Detection, looks = UNDESCRIBED): Observation {
-  return { box, kind, objectness: score, score: 0, quality: 0, ...descriptorOf(looks) };
+export function observationOf(
+  { box, score, kind }: Detection,
+  descriptor = UNDESCRIBED,
+): Observation {
+  return { box, kind, objectness: score, score: 0, quality: 0, ...descriptorOf(descriptor) };
 }
 
 export const boxOf = ({ motion }: WatchedTrack): Box => motion.box;
@@ -58,18 +61,18 @@ export function predicted(
   };
 }
 
-export function started(seen: Observation, proof: number): WatchedTrack {
+export function started(seen: Observation, evidence: number): WatchedTrack {
   const descriptor = descriptorOf(seen);
   const described = seen.signature.length > 0;
   return {
     motion: startMotion(seen.box, NOISE),
     kind: seen.kind,
     score: seen.objectness,
-    proof,
+    evidence,
     doubt: 0,
     descriptor,
-    looks: descriptor,
-    studied: described ? (WATCH.scoreMemory * seen.objectness) / 2 : 0,
+    meanDescriptor: descriptor,
+    meanSeconds: described ? (WATCH.scoreMemory * seen.objectness) / 2 : 0,
     age: 0,
     unseen: 0,
     unexamined: 0,
@@ -77,7 +80,7 @@ export function started(seen: Observation, proof: number): WatchedTrack {
   };
 }
 
-/** Successive looks are correlated, so one that follows soon on the last counts for less. */
+/** Successive detections are correlated, so one that follows soon on the last counts for less. */
 const weightOf = (seconds: number): number => Math.min(seconds / WATCH.scoreMemory, 1);
 
 /** `excess` is the detection's evidence, and `covered` its greatest IoU with a surer one. */
@@ -91,7 +94,11 @@ export function continued(
     ...track,
     motion: correctMotion(track.motion, seen.box, seen.objectness, covered, NOISE),
     kind: seen.objectness > track.score ? (seen.kind ?? track.kind) : (track.kind ?? seen.kind),
-    proof: clamp(track.proof + weightOf(track.unexamined) * excess, -WATCH.proof, WATCH.fullProof),
+    evidence: clamp(
+      track.evidence + weightOf(track.unexamined) * excess,
+      -WATCH.confirmFrom,
+      WATCH.fullEvidence,
+    ),
     score: track.score + renewal(track.unseen) * (seen.objectness - track.score),
     doubt: 0,
     unseen: 0,
@@ -103,19 +110,19 @@ export function continued(
   return {
     ...next,
     descriptor: blend(track.descriptor, seen, renewal(track.undescribed) * clear),
-    looks: blend(track.looks, seen, seconds / (track.studied + seconds)),
-    studied: Math.min(track.studied + seconds, WATCH.looksMemory),
+    meanDescriptor: blend(track.meanDescriptor, seen, seconds / (track.meanSeconds + seconds)),
+    meanSeconds: Math.min(track.meanSeconds + seconds, WATCH.descriptorMemory),
     undescribed: 0,
   };
 }
 
-/** After a look that did not find it. `hidden` is the share of it behind an object that was found. */
+/** After a crop that did not find it. `hidden` is the share of it behind an object that was found. */
 export function missed(track: WatchedTrack, hidden: number): WatchedTrack {
-  const { id, proof, doubt, unexamined } = track;
+  const { id, evidence, doubt, unexamined } = track;
   const coast = WATCH.coast * (WATCH.hiddenCoast / WATCH.coast) ** hidden;
   return {
     ...track,
-    proof: id === undefined ? proof - weightOf(unexamined) * WATCH.proof : proof,
+    evidence: id === undefined ? evidence - weightOf(unexamined) * WATCH.confirmFrom : evidence,
     doubt: doubt + unexamined / coast,
     unexamined: 0,
   };

@@ -22,10 +22,10 @@ import {
   countInView,
   cropsFor,
   MOST_CROPS,
-  wantsOfDetections,
-  wantsOfTracks,
+  requestsOfDetections,
+  requestsOfTracks,
   wasShown,
-} from './wants.js';
+} from './requests.js';
 
 /** Takes every object in view through each frame. The caller makes one call at a time. */
 export class Watch {
@@ -60,7 +60,7 @@ export class Watch {
 
   #isWanted = ({ kind }: { kind?: Kind }): boolean => !kind || this.kinds.includes(kind);
 
-  /** Sweeps a part of the frame for newcomers, then looks at them and at the tracks that are due. */
+  /** Sweeps a part of the frame for newcomers, then crops them and the tracks that are due. */
   async #search(before: Scene, frame: HeldFrame, seconds: number): Promise<Scene> {
     const { observer } = this;
     const first = this.#passes === undefined;
@@ -72,7 +72,7 @@ export class Watch {
     const scene = withProposals(before, proposals.filter(this.#isWanted));
 
     const most = first ? MOST_CROPS : cropsFor(countInView(scene.tracks), observer.cropSide);
-    const crops = planCrops(wantsOfTracks(scene.tracks, frame), frame, observer.cropSide, most);
+    const crops = planCrops(requestsOfTracks(scene.tracks, frame), frame, observer.cropSide, most);
     const found: Observation[] = [];
     for (const crop of crops) found.push(...(await observer.detect(frame, crop)));
     this.#passes = passes;
@@ -87,14 +87,14 @@ export class Watch {
     const detections = given
       .map((one) => ({ ...one, box: clipped(one.box, frame) }))
       .filter((one) => this.#isWanted(one) && one.box.width >= 1 && one.box.height >= 1);
-    const wants = observer.describes ? wantsOfDetections(detections, scene.tracks) : [];
-    const most = cropsFor(wants.length, observer.cropSide);
-    const looks = new Map<Box, Descriptor>();
-    for (const crop of planCrops(wants, frame, observer.cropSide, most)) {
+    const requests = observer.describes ? requestsOfDetections(detections, scene.tracks) : [];
+    const most = cropsFor(requests.length, observer.cropSide);
+    const described = new Map<Box, Descriptor>();
+    for (const crop of planCrops(requests, frame, observer.cropSide, most)) {
       const descriptors = await observer.describe(frame, crop);
-      crop.boxes.flat().forEach((box, i) => looks.set(box, descriptors[i]));
+      crop.boxes.flat().forEach((box, i) => described.set(box, descriptors[i]));
     }
-    const observations = detections.map((one) => observationOf(one, looks.get(one.box)));
+    const observations = detections.map((one) => observationOf(one, described.get(one.box)));
     return updateScene(scene, observations, () => true);
   }
 }
