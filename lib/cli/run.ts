@@ -6,7 +6,7 @@ import {
   createWriter,
   type Format,
   FORMATS,
-  type Sighting,
+  type NumberedMark,
   type Wording,
 } from './formats/index.js';
 import { untilInterrupted } from './interrupt.js';
@@ -22,7 +22,7 @@ export interface RunFlags extends EngineFlags {
 }
 
 /** A command that finds objects in each frame of a source. */
-export interface Job<S extends Sighting> extends Wording<S> {
+export interface Job<S extends NumberedMark> extends Wording<S> {
   /** The progress bar's title. */
   task: string;
   /** Called before the source is read. It may choose where to begin. */
@@ -52,7 +52,7 @@ export function addRunOptions(command: Command): Command {
 }
 
 /** Runs a job to the source's end or an interruption. All that was found by then is written. */
-export async function run<S extends Sighting>(source: string, flags: RunFlags, job: Job<S>) {
+export async function run<S extends NumberedMark>(source: string, flags: RunFlags, job: Job<S>) {
   const { checkSource, readVideo, Rendering } = await import('../video/index.js');
   const { start, end, frameRate, render } = flags;
   await checkSource(source);

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from torch.utils.data import DataLoader
 
-from .data.batches import Batch, Batches, Examples, View, join
+from .data.batches import Batch, Batches, Examples, ObjectView, join
 from .data.clips import draw_clips
 from .data.crops import Crop, draw_crops
 from .data.labels import Source
@@ -23,7 +23,7 @@ REPLAY_DEPTH = 100
 
 
 def of_footage(videos: Videos, footage: Footage, recipe: Recipe, groups: int) -> Batches | None:
-    def draw(random: np.random.Generator) -> tuple[list[View], list[Crop]]:
+    def draw(random: np.random.Generator) -> tuple[list[ObjectView], list[Crop]]:
         return draw_clips(videos, recipe.views, footage.gap, groups, random), []
 
     return Batches(draw, recipe.views.count, recipe.schedule.seed) if videos.all else None
@@ -37,7 +37,7 @@ def of_pictures(
     odds = (detection.odds, detection.tile_odds) if detection else ()
     scenes = [Scenes(sources, detection, own, held_out) for own in odds if detection]
 
-    def draw(random: np.random.Generator) -> tuple[list[View], list[Crop]]:
+    def draw(random: np.random.Generator) -> tuple[list[ObjectView], list[Crop]]:
         crops = draw_crops(scenes[0], scenes[1], detection, views.side, random) if detection else []
         return draw_stills(stills, views, groups, random), crops
 

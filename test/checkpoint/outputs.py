@@ -54,7 +54,7 @@ def dense_outputs(model, features, boxes):
     centres = cell_centres(fine.shape[2], corners.device)
     return {
         "description": description,
-        "signature": model.identity(features.looks[:1], boxes[None, :1]),
+        "signature": model.identity(features.appearance[:1], boxes[None, :1]),
         "reach": torch.cat([centres - corners[0, :2], corners[0, 2:] - centres]),
         "chances": logits.sigmoid(),
     }

@@ -1,16 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { Random } from '../../lib/support/random.js';
+import { temporaryFolder } from '../support/files.js';
 
 export const [WIDTH, HEIGHT, SIDE] = [128, 64, 12];
 
 /** A folder that is removed after the test, holding the files given. */
 export function folderWith(files = {}) {
-  const root = mkdtempSync(join(tmpdir(), 'kestrel-eval-'));
-  onTestFinished(() => rmSync(root, { recursive: true }));
+  const root = temporaryFolder();
   addFiles(root, files);
   return root;
 }

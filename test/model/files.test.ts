@@ -1,7 +1,6 @@
-import { chmod, mkdtemp, readdir, readFile, rm, stat, truncate, writeFile } from 'node:fs/promises';
+import { chmod, readdir, readFile, stat, truncate, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
@@ -16,15 +15,13 @@ import {
   writeModelFile,
 } from '../../lib/model/index.js';
 import { overlap } from '../../lib/support/box.js';
+import { temporaryFolder } from '../support/files.js';
 import { plainClip } from '../tracker/support.js';
 
 const shipped = await readModelFile();
 let folder: string;
-beforeEach(async () => void (folder = await mkdtemp(join(tmpdir(), 'kestrel-'))));
-afterEach(async () => {
-  vi.unstubAllEnvs();
-  await rm(folder, { recursive: true });
-});
+beforeEach(() => void (folder = temporaryFolder()));
+afterEach(() => void vi.unstubAllEnvs());
 
 describe('the backbone cache', async () => {
   const tensor = { shape: [3], data: Float32Array.of(1, 2, 3) };

@@ -1,10 +1,10 @@
 // The whole model through the GPU path of TypeScript: plans, self-check and a tracked target.
-import { cp, mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { examine } from '../../lib/cli/doctor/examine.js';
 import { cachedBackbone, cachePathOf, readModelFile } from '../../lib/model/index.js';
+import { temporaryFolder } from '../support/files.js';
 import { need } from '../support/shared.js';
 import { gpu, resetGpu } from './fake-gpu.js';
 
@@ -16,8 +16,7 @@ vi.mock('../../lib/runtime/gpu/plan-process.js', () => import('./fake-gpu.js'));
 test('the doctor checks every graph, then tracks and times a target on each back end', async (context) => {
   const { source } = (await readModelFile()).config.backbone;
   need(context, (await cachedBackbone(source)) !== undefined, '`kestrel model pull`');
-  const home = await mkdtemp(join(tmpdir(), 'kestrel-doctor-'));
-  context.onTestFinished(() => rm(home, { recursive: true }));
+  const home = temporaryFolder();
   await cp(cachePathOf(source), join(home, 'backbones', basename(cachePathOf(source))));
   vi.stubEnv('KESTREL_HOME', home);
   resetGpu();

@@ -1,20 +1,17 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { boardFindings, toolkitFindings } from '../../lib/cli/doctor/machine.js';
 import { readBoard } from '../../lib/runtime/gpu/board.js';
 import { nodeFault } from '../../lib/runtime/gpu/toolkit.js';
 import { kestrel } from '../support/cli.js';
+import { temporaryFolder } from '../support/files.js';
 
 let root: string;
 
-beforeEach(async () => void (root = await mkdtemp(join(tmpdir(), 'kestrel-doctor-'))));
-afterEach(async () => {
-  vi.unstubAllEnvs();
-  await rm(root, { recursive: true });
-});
+beforeEach(() => void (root = temporaryFolder()));
+afterEach(() => void vi.unstubAllEnvs());
 
 async function lay(files) {
   for (const [path, text] of Object.entries(files)) {

@@ -1,10 +1,10 @@
 // The choice of back end, the plan cache, the self-check and the fallback, on a stand-in GPU.
-import { mkdir, mkdtemp, readdir, readFile, rm, utimes, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, readdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { PlanStore } from '../../lib/runtime/gpu/plan-store.js';
 import { Runtime } from '../../lib/runtime/index.js';
+import { temporaryFolder } from '../support/files.js';
 import { coded, gpu, resetGpu } from './fake-gpu.js';
 import { runner, smallGraph } from './graphs.js';
 import { withCode } from './support.js';
@@ -17,16 +17,13 @@ vi.mock('../../lib/runtime/gpu/board.js', () => ({ isJetson: () => gpu.jetson })
 
 let home: string;
 
-beforeEach(async () => {
+beforeEach(() => {
   resetGpu();
-  home = await mkdtemp(join(tmpdir(), 'kestrel-plans-'));
+  home = temporaryFolder();
   vi.stubEnv('KESTREL_HOME', home);
 });
 
-afterEach(async () => {
-  vi.unstubAllEnvs();
-  await rm(home, { recursive: true });
-});
+afterEach(() => void vi.unstubAllEnvs());
 
 /** Opens a runtime, compiles the small graph and makes sure that it gives the right answer. */
 async function start(graph = {}, options = {}) {

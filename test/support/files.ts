@@ -2,12 +2,18 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
+import { afterAll, onTestFinished } from 'vitest';
+
+/** A new folder, which is removed after the running test unless another hook is given. */
+export function temporaryFolder(after: (remove: () => void) => void = onTestFinished) {
+  const folder = mkdtempSync(join(tmpdir(), 'kestrel-test-'));
+  after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
 
 /** Gives paths in a folder that lasts for the test file. */
 export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), 'kestrel-test-'));
-  afterAll(() => rmSync(folder, { recursive: true }));
+  const folder = temporaryFolder(afterAll);
   return (...names) => join(folder, ...names);
 }
 

@@ -1,8 +1,8 @@
-import { type FrameObjects, rounded, type Sighting, type Writer } from './writer.js';
+import { type FrameObjects, rounded, type NumberedMark, type Writer } from './writer.js';
 
 const UNKNOWN_KIND = 'target';
 
-function boxElement(frame: number, { box, status, confidence }: Sighting, outside: boolean) {
+function boxElement(frame: number, { box, status, confidence }: NumberedMark, outside: boolean) {
   const [xtl, ytl, xbr, ybr] = [box.x, box.y, box.x + box.width, box.y + box.height].map(rounded);
   const flags = `keyframe="1" outside="${Number(outside)}" occluded="${Number(status === 'uncertain')}"`;
   return (
@@ -29,7 +29,7 @@ function labelElement(name: string): string {
 /** "CVAT for video 1.1". It lists each track whole, so nothing is written before the end. */
 export class CvatWriter implements Writer {
   readonly #tracks = new Map<number, { label: string; boxes: string[] }>();
-  #shown: readonly Sighting[] = [];
+  #shown: readonly NumberedMark[] = [];
   #last = { frame: 0, width: 0, height: 0 };
 
   add({ frame, width, height, objects }: FrameObjects): string {

@@ -1,10 +1,10 @@
 import type { Mark } from '../../video/index.js';
 
 /** A target or a watched object, in one frame. Ids count from 0. */
-export type Sighting = Mark & { id: number };
+export type NumberedMark = Mark & { id: number };
 
 /** One frame's objects, which may be none. */
-export interface FrameObjects<S extends Sighting = Sighting> {
+export interface FrameObjects<S extends NumberedMark = NumberedMark> {
   frame: number;
   /** Null for images without a frame rate. */
   time: number | null;
@@ -14,7 +14,7 @@ export interface FrameObjects<S extends Sighting = Sighting> {
 }
 
 /** Turns frames into the text of a file. Each call gives the next piece. */
-export interface Writer<S extends Sighting = Sighting> {
+export interface Writer<S extends NumberedMark = NumberedMark> {
   add(frame: FrameObjects<S>): string;
   /** Called however the run ends, if there was a frame. */
   end?(): string;

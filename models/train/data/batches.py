@@ -15,14 +15,14 @@ from .decoding import Image
 from .warp import Floats
 
 
-class View(NamedTuple):
+class ObjectView(NamedTuple):
     pixels: Image
     box: Floats
     repainted: bool = False
     """Whether this shows a twin of the object in other colours, and not the object."""
 
 
-Draw = Callable[[np.random.Generator], tuple[list[View], list[Crop]]]
+Draw = Callable[[np.random.Generator], tuple[list[ObjectView], list[Crop]]]
 """Gives every view of each of a batch's objects, and the detector's crops and tiles."""
 
 

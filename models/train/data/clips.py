@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..recipe import Views
-from .batches import View
+from .batches import ObjectView
 from .camera import GREY
 from .decoding import Image, read_image
 from .videos import Video, Videos, frame_path
@@ -61,7 +61,7 @@ def crop(
 
 def draw_clips(
     videos: Videos, views: Views, gap: int, count: int, random: np.random.Generator
-) -> list[View]:
+) -> list[ObjectView]:
     seen = []
     for _ in range(count):
         video = videos.draw(random)
@@ -71,5 +71,5 @@ def draw_clips(
             image = read_image(frame_path(video.images, frame))
             pixels, box = crop(image, video.boxes[frame], views, jitter, random)
             lit = cv2.transform(pixels, colours * random.uniform(0.8, 1.2))
-            seen.append(View(np.asarray(lit, np.uint8), box))
+            seen.append(ObjectView(np.asarray(lit, np.uint8), box))
     return seen

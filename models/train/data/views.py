@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..recipe import Views
-from .batches import View
+from .batches import ObjectView
 from .camera import GREY, degraded, enlarged, lit, palette
 from .decoding import Image
 from .figure import figure
@@ -41,15 +41,15 @@ class Group:
             twin.still = self.stills.lookalike(self.still, self.random, same_picture=0)
         return twin
 
-    def all_views(self) -> list[View]:
+    def all_views(self) -> list[ObjectView]:
         """The last may be of a twin. Either one may be the painted one, lest paint give it away."""
         count, random = self.views.count, self.random
         paint = Paint(np.allclose(self.colours, GREY), random)
         own, twins = (paint, None) if random.random() < 0.4 else (None, paint)
         if count < 3 or random.random() < 0.5:
-            return [View(*self.view(None)) for _ in range(count)]
-        views = [View(*self.view(own)) for _ in range(count - 1)]
-        return [*views, View(*self.view(twins), repainted=True)]
+            return [ObjectView(*self.view(None)) for _ in range(count)]
+        views = [ObjectView(*self.view(own)) for _ in range(count - 1)]
+        return [*views, ObjectView(*self.view(twins), repainted=True)]
 
     def view(self, paint: Paint | None) -> tuple[Image, Floats]:
         """The pixels and the object's box in them."""
@@ -113,7 +113,7 @@ class Group:
 
 def draw_stills(
     stills: Stills, views: Views, count: int, random: np.random.Generator
-) -> list[View]:
+) -> list[ObjectView]:
     """Every second group is a lookalike of the one before it."""
     groups: list[Group] = []
     for index in range(count):

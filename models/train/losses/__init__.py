@@ -84,6 +84,8 @@ class Measure(nn.Module):
             else:
                 box = iou_losses(model.bb_regressor, features, boxes, recipe)
         if model.config["box"] == "dense":
-            box |= identity_losses(model.identity, features.looks.float(), boxes, truth.repainted)
+            box |= identity_losses(
+                model.identity, features.appearance.float(), boxes, truth.repainted
+            )
         # Steepest descent divides sums of squares, so it stays in float32.
         return box | score_losses(model.classifier, features.raw.float(), truth, recipe)

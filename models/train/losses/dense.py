@@ -9,7 +9,7 @@ from .overlap import jittered, overlaps
 
 
 def stale_templates(head: DenseHead, embedding: Tensor, boxes: Tensor, views: int) -> Tensor:
-    """Templates as a tracker has them: often from a box that is off, or of looks since changed.
+    """Templates as a tracker has them: often from a box that is off, or of an older appearance.
 
     On exact ones alone, the head learns to copy its template's errors and to doubt any change.
     """

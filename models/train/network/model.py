@@ -27,7 +27,7 @@ class Features(NamedTuple):
     fine: Tensor
     coarse: Tensor
     """What the box head reads, at strides 8 and 16."""
-    looks: Tensor
+    appearance: Tensor
     """What signatures are made from: `fine`, and the image pyramid's map, which keeps colour."""
 
 
@@ -63,5 +63,7 @@ class Model(nn.Module):
         fine, half = maps.layer2, None
         if isinstance(self.pyramid, LateralFusion):
             fine, half = self.pyramid(maps)
-        looks = fine if half is None else torch.cat([fine, half], 1)
-        return Features(self.classifier.feature_extractor(maps, fine), fine, maps.layer3, looks)
+        appearance = fine if half is None else torch.cat([fine, half], 1)
+        return Features(
+            self.classifier.feature_extractor(maps, fine), fine, maps.layer3, appearance
+        )
