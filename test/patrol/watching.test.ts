@@ -103,6 +103,14 @@ describe('on a fixed camera', () => {
     expect([opened.length, closed.length]).toEqual([2, 1]);
   });
 
+  test('someone whose id changes and then changes back has one incident', async () => {
+    const { show, opened } = fixedCamera(gate());
+    await show(3, person(1, INSIDE));
+    await show(0.4, person(2, INSIDE));
+    await show(3, person(1, INSIDE));
+    expect(opened).toHaveLength(1);
+  });
+
   test('someone too far away, or who was there already, is another intruder', async () => {
     const far = fixedCamera(gate());
     await far.show(2, person(1, { x: 105, y: 5 }));

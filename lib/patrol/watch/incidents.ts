@@ -37,6 +37,7 @@ interface Stay {
 
 /** What is remembered of one of the watcher's tracks. */
 interface Visit {
+  id: number;
   kind: Kind;
   first: Fix;
   last: Fix;
@@ -190,6 +191,7 @@ export class Incidents {
   #visit(object: Observed, rules: readonly Rule[], step: number): Visit {
     const { id, kind, time, confidence } = object;
     const visit: Visit = this.#visits.get(id) ?? {
+      id,
       kind,
       first: object,
       last: object,
@@ -229,8 +231,9 @@ export class Incidents {
       const { seconds = 0, inherited = 0 } = before.stays.get(rule) ?? {};
       stay.inherited += seconds + inherited;
     }
-    before.stays.clear();
     this.#move(before, visit);
+    // If the watcher revives the old id, that is a new track, which can continue this one in turn.
+    this.#visits.delete(before.id);
   }
 
   #move(from: Visit | undefined, to: Visit | undefined): void {
