@@ -39,7 +39,9 @@ type Sortie = { incident: string; until: number } & (
 /** Seconds that the tracker has to start, and the detector to confirm its box. */
 const CONFIRMING = 5;
 /** Seconds for which it follows a box in which the detector sees nothing, as a tracker can cling to scenery. */
-const UNDETECTED = 8;
+const UNDETECTED = 5;
+/** Seconds of that after which it picks the incident's object again, if the detector sees it elsewhere. */
+const STRAYED = 2;
 /** Metres by which a match must be within a zone, since its place is only an estimate. */
 const DEPTH = 1;
 /** Seconds of an incident's time below which it is not worth leaving the mission. */
@@ -119,14 +121,18 @@ export class UnattendedFollowing {
       if (!this.surveillance.incidents.some((open) => open.id === id)) this.#deadlines.delete(id);
     }
     const [sortie, target] = [this.#sortie, this.host.target()];
-    if (this.#off || sortie?.stage === 'following' || sortie?.stage === 'returning') return;
+    if (this.#off || sortie?.stage === 'returning') return;
     const eligible = matches.filter((match) => this.#isEligible(match));
     if (eligible.length === 0) return;
     if (!sortie) return this.#refusal ? undefined : this.#pick(shot, eligible[0]);
 
+    const same = eligible.find(({ incident }) => incident === sortie.incident);
+    if (sortie.stage === 'following') {
+      if (same && this.clock.now() - this.#detected > STRAYED) this.#pick(shot, same);
+      return;
+    }
     const current = tracked?.pick === target?.id && tracked?.identity === target?.identity;
     const confirmed = current && eligible.find(({ object }) => object.id === tracked?.object);
-    const same = eligible.find(({ incident }) => incident === sortie.incident);
     if (confirmed && (!same || same === confirmed)) this.#follow(sortie, confirmed);
     else if (sortie.stage === 'doubting') this.#pick(shot, same ?? eligible[0]);
   }

@@ -97,12 +97,30 @@ test('it gives up a box in which the detector sees nothing', async () => {
   const { script, run, follows, details, onMission } = await patrolling();
   await follows();
   script.objects = [];
-  await run(6);
+  await run(4);
   expect(onMission()).toBe(false);
-  await run(3);
+  await run(2);
   expect([onMission(), details('resumed')]).toEqual([
     true,
     ['the detector saw nothing in the box'],
+  ]);
+});
+
+test.each([
+  ['the intruder, it picks them again', 0, 2],
+  ['only someone who was there already, it does not pick them', 1, 1],
+])('when its box is on nothing and the detector sees %s', async (_, who, picks) => {
+  const { patrol, script, run, follows, moment, details } = await patrolling();
+  const beside = (id, pixels) => person(id, { ...moment().box, x: moment().box.x + pixels });
+  script.objects = () => [beside(0, 0), beside(1, 120)];
+  await follows();
+  script.objects = () => [who === 0 ? beside(0, -60) : beside(1, 120)];
+  await run(1.4);
+  expect(details('picked')).toHaveLength(1);
+  await run(1.6);
+  expect([details('picked').length, patrol.state.phase]).toEqual([
+    picks,
+    picks === 2 ? 'holding' : 'following',
   ]);
 });
 
