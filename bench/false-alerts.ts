@@ -14,14 +14,16 @@ import { plainFrames, readVideo } from '../lib/video/index.js';
 const command = addEngineOptions(new Command('false-alerts'))
   .argument('<video...>')
   .option('--pictures <folder>', "where to write each alert's picture")
+  .option('--min-confidence <share>', "in place of the rule's default", Number)
   .parse();
-const flags = command.opts<EngineFlags & { pictures?: string }>();
+const flags = command.opts<EngineFlags & { pictures?: string; minConfidence?: number }>();
+const rule = { name: 'Anyone', minConfidence: flags.minConfidence };
 
 const engine = await Engine.open(engineOptions(flags));
 let [alerts, seconds] = [0, 0];
 for (const [number, video] of command.args.entries()) {
   const clock = new SimulatedClock();
-  const patrol = new Patrol({ engine, clock, config: { watch: { rules: [{ name: 'Anyone' }] } } });
+  const patrol = new Patrol({ engine, clock, config: { watch: { rules: [rule] } } });
   const pictures: Promise<Buffer>[] = [];
   patrol.on(
     'incident',

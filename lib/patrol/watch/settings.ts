@@ -36,7 +36,7 @@ const rule = z.strictObject({
   zones: z.array(name).min(1).optional(),
   hours: z.array(hours).min(1).max(100).optional(),
   staySeconds: number(0, 3600, 1),
-  minConfidence: number(0, 1, 0.6),
+  minConfidence: number(0, 1, 0.65),
   minConfidenceMoving: number(0, 1, 0.3),
 });
 
