@@ -3,9 +3,6 @@
 //
 //   npx tsx --expose-gc bench/shift.ts --hours 8
 //   npx tsx --expose-gc bench/shift.ts --hours 1 --drone
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
 import type { Box } from '../lib/index.js';
 import { parseConfig, type Patrol, type PatrolEngine, runService } from '../lib/patrol/index.js';
@@ -19,9 +16,9 @@ import { Site } from '../lib/patrol/sim/site.js';
 import { World } from '../lib/patrol/sim/world.js';
 import { overlap } from '../lib/support/box.js';
 import { withTemporaryFolder } from '../lib/support/files.js';
-import { quantile } from '../lib/support/numbers.js';
 import { Random } from '../lib/support/random.js';
 import { judgeMemory } from './memory.js';
+import { timingWebhook } from './webhook.js';
 
 const { values } = parseArgs({
   options: { hours: { type: 'string', default: '8' }, drone: { type: 'boolean' } },
@@ -62,16 +59,8 @@ const engine: PatrolEngine = {
   },
 };
 
-const counts = { 'incident-opened': 0, following: 0 };
-/** When each undelivered alert's incident opened, and the milliseconds that the others took. */
-const [opened, delays] = [new Map<unknown, number>(), [] as number[]];
-const receiver = createServer((request, response) => {
-  const id = request.headers['idempotency-key'];
-  delays.push(performance.now() - (opened.get(id) ?? NaN));
-  opened.delete(id);
-  request.resume().on('end', () => response.end());
-});
-await once(receiver.listen(0, '127.0.0.1'), 'listening');
+let timesFollowing = 0;
+const webhook = await timingWebhook();
 const radio = await openUdp('127.0.0.1', 0, true);
 const readings: { rss: number; heapUsed: number }[] = [];
 
@@ -112,17 +101,15 @@ await withTemporaryFolder('DATA_INVALID', async (folder) => {
   const { clock, settings, next } = values.drone ? onDrone() : onMast();
   const config = parseConfig({
     ...settings,
-    alerts: { webhook: { url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}` } },
+    alerts: { webhook: { url: webhook.url } },
     video: { frameRate: RATE },
     console: { port: 0 },
     log: { folder },
   });
 
   async function* frames(patrol: Patrol) {
-    patrol.on('event', ({ type, incident }) => {
-      if (type === 'incident-opened') opened.set(incident, performance.now());
-      if (type === 'incident-opened' || type === 'following') counts[type]++;
-    });
+    webhook.listenTo(patrol);
+    patrol.on('event', ({ type }) => (timesFollowing += Number(type === 'following')));
     for (let number = 1; readings.length < 10; number++) {
       const moment = await next();
       people = moment
@@ -143,12 +130,10 @@ await withTemporaryFolder('DATA_INVALID', async (folder) => {
   const { signal } = new AbortController();
   await runService({ engine, config, clock, allowMotion: values.drone, say }, frames, signal);
 });
-receiver.close();
 await radio.close();
 
-console.log(`${counts['incident-opened']} incidents, and ${counts.following} times following`);
-const [median, longest] = [0.5, 1].map((share) => quantile(delays, share).toFixed());
-console.log(`${delays.length} alerts, after a median of ${median} ms and at most ${longest} ms`);
+webhook.finish();
+if (values.drone) console.log(`Times following: ${timesFollowing}`);
 judgeMemory(
   'Resident',
   readings.map(({ rss }) => rss),
