@@ -1,4 +1,4 @@
-// The weights of native/cpu/convolution.cc, rounded so that its 16-bit sums cannot overflow.
+// The weights of native/cpu/convolution.cc. Those of 7 bits are rounded so that its 16-bit sums cannot overflow.
 import type { Kernel } from './arithmetic.js';
 
 /** Outputs in a block, and inputs in a run. */
@@ -24,8 +24,18 @@ export function packedLength({ shape: [outputs], weights }: Kernel): number {
   return Math.ceil(outputs / BLOCK) * Math.ceil(weights.length / outputs / RUN) * RUN_BYTES;
 }
 
-/** The least step at which these weights keep to the limits. */
-function stepOf(line: Float32Array): number {
+/** The least step at which these weights fit into bytes. */
+function wideStep(line: Float32Array): number {
+  let largest = 1e-30;
+  for (let i = 0; i < line.length; i++) {
+    const size = Math.abs(line[i]);
+    if (size > largest) largest = size;
+  }
+  return largest / 127;
+}
+
+/** The least step at which they keep to the limits of 16-bit sums. */
+function narrowStep(line: Float32Array): number {
   let [pair, sum] = [0, 0];
   for (let run = 0; run < line.length; run += RUN) {
     for (let start = run; start < run + 4; start += 2) {
@@ -73,7 +83,7 @@ function packLine(
   return [total, starts];
 }
 
-export function packWeights(kernel: Kernel): PackedWeights {
+export function packWeights(kernel: Kernel, bits: 7 | 8): PackedWeights {
   const { shape, weights, gain } = kernel;
   const [outputs, channels] = shape;
   const span = weights.length / outputs;
@@ -84,9 +94,12 @@ export function packWeights(kernel: Kernel): PackedWeights {
   const line = new Float32Array(runs * RUN);
   for (let output = 0; output < outputs; output++) {
     channelsLast(weights.subarray(output * span, (output + 1) * span), taps, line);
-    const step = stepOf(line);
+    const step = bits === 8 ? wideStep(line) : narrowStep(line);
     const first = Math.floor(output / BLOCK) * runs * RUN_BYTES + 4 * (output % BLOCK);
-    [totals[output], starts[output]] = packLine(line, step, bytes, sums, first);
+    const [total, start] = packLine(line, step, bytes, sums, first);
+    totals[output] = total;
+    // 32-bit sums start from 0.
+    starts[output] = bits === 8 ? 0 : start;
     steps[output] = step * gain[output];
   }
   return { bytes, steps, totals, starts };

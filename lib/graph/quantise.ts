@@ -100,7 +100,7 @@ export class UnsignedInt8 extends Quantised {
   /** Without VNNI, x64 sums pairs of products in 16 bits, which only 7-bit weights never overflow. */
   constructor(
     ranges: Ranges,
-    private readonly weightBits: 7 | 8,
+    protected readonly weightBits: 7 | 8,
   ) {
     super(ranges);
   }

@@ -64,7 +64,8 @@ export async function openBackend(choice: BackendName | 'auto', threads: number)
 }
 
 async function start(addon: Addon, threads: number): Promise<Backend> {
-  const int8Form = addon.prefersOwnConvolution ? 'avx2' : addon.int8WeightBits;
+  const own = addon.int8WeightBits === 8 ? 'vnni' : 'avx2';
+  const int8Form = addon.prefersOwnConvolution ? own : addon.int8WeightBits;
   const scope = new Scope(new addon.Engine());
   try {
     const gpu = await scope.track((native) => native.open(onnxRuntimeLibrary, threads));

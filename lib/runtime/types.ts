@@ -4,7 +4,7 @@ export type BackendName = 'cpu' | 'tensorrt';
  * The INT8 that a back end runs fastest: TensorRT's, that of the engine's own convolution, or ONNX
  * Runtime's with the widest weights that it multiplies without saturating.
  */
-export type Int8Form = 'signed' | 'avx2' | 7 | 8;
+export type Int8Form = 'signed' | 'avx2' | 'vnni' | 7 | 8;
 
 /** A compiled graph's source. Inputs and outputs are float32 and have static shapes. */
 export interface GraphSource {

@@ -1,8 +1,5 @@
-// An 8-bit convolution for x64 processors with AVX2 and without VNNI.
-//
-// There, multiplying bytes gives sums of 16 bits, and widening those costs a second multiplication.
-// ONNX Runtime widens after every step. This widens after eight, which is exact because the weights
-// are rounded so that no such sum can overflow. lib/graph/packed-weights.ts rounds and packs them.
+// An 8-bit convolution for x64, which also adds a skip, rectifies and rounds. Weights of 8 bits need
+// AVX-512 VNNI, and those of 7 need AVX2. lib/graph/packed-weights.ts rounds and packs them.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +20,7 @@ class Convolution {
     uint8_t* output;
   };
 
-  // In the order of the members from `height_` to `zero_`. Throws std::invalid_argument.
+  // In the order of the members from `height_` to `weightBits_`. Throws std::invalid_argument.
   explicit Convolution(const std::vector<int64_t>& geometry);
 
   std::vector<int64_t> outputShape() const { return {1, rows_, columns_, outputs_}; }
@@ -39,7 +36,7 @@ class Convolution {
   const uint8_t* tapAt(const uint8_t* input, int row, int column, int down, int across) const;
   void copyWindow(const uint8_t* input, int row, int column, uint8_t* to) const;
 
-  int height_, width_, channels_, outputs_, size_, stride_, dilation_, padding_, zero_;
+  int height_, width_, channels_, outputs_, size_, stride_, dilation_, padding_, zero_, weightBits_;
   int rows_, columns_, blocks_, runs_, tiles_;
   std::vector<uint8_t> outside_;
 };

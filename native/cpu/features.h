@@ -29,10 +29,18 @@ inline bool hasAvx2() {
 #endif
 }
 
+inline bool hasAvx512Vnni() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bw") && int8WeightBits() == 8;
+#else
+  return false;
+#endif
+}
+
 // Whether the engine's convolution is to be used in place of ONNX Runtime's.
 inline bool prefersOwnConvolution() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512bw")) return false;
+  if (__builtin_cpu_supports("avx512bw")) return hasAvx512Vnni();
 #endif
   return hasAvx2() && int8WeightBits() == 7;
 }

@@ -68,7 +68,8 @@ TEST(Convolution, KeepsWithinItsOperandsAndItsPart) {
   for (int i = 0; i < 200; ++i) {
     const int64_t size = upTo(5), dilation = upTo(2), reach = dilation * (size - 1);
     const Convolution convolution({upTo(12) + 1, upTo(12) + 1, i % 3 ? upTo(40) : 32 * upTo(2),
-                                   upTo(40), size, upTo(2), dilation, reach / 2, upTo(255)});
+                                   upTo(90), size, upTo(2), dilation, reach / 2, upTo(255),
+                                   i % 4 < 2 && hasAvx512Vnni() ? 8 : 7});
     const auto lengths = convolution.lengths();
     std::vector<uint8_t> input(lengths[0]), skip(lengths[3]), whole(lengths[4]), split(lengths[4]);
     std::vector<int8_t> weights(lengths[1]);
@@ -83,8 +84,8 @@ TEST(Convolution, KeepsWithinItsOperandsAndItsPart) {
     for (size_t part = parts; part-- > 0;) convolution.run(operands, part, parts);
     ASSERT_EQ(whole, split) << "case " << i;
   }
-  EXPECT_THROW(Convolution({4, 4, 3, 8, 7, 1, 1, 0, 0}), std::invalid_argument);
-  EXPECT_THROW(Convolution({4, 4, 3, 8, 1, 0, 1, 0, 0}), std::invalid_argument);
+  EXPECT_THROW(Convolution({4, 4, 3, 8, 7, 1, 1, 0, 0, 7}), std::invalid_argument);
+  EXPECT_THROW(Convolution({4, 4, 3, 8, 1, 0, 1, 0, 0, 7}), std::invalid_argument);
 }
 
 TEST(Crop, RefusesWhatIsNotFinite) {

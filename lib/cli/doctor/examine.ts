@@ -85,7 +85,9 @@ async function* backendFindings(
 
 function describe({ gpu, threads, int8Form }: Runtime): string {
   const int8 =
-    int8Form === 'avx2' ? "Kestrel's AVX2 convolution for INT8" : `${int8Form}-bit INT8 weights`;
+    int8Form === 'avx2' || int8Form === 'vnni'
+      ? `Kestrel's ${int8Form.toUpperCase()} convolution for INT8`
+      : `${int8Form}-bit INT8 weights`;
   return gpu
     ? `${gpu.name} (compute ${gpu.computeCapability}), CUDA ${gpu.cuda}, TensorRT ${gpu.tensorrt}`
     : `ONNX Runtime on ${threads} threads, with ${int8}`;

@@ -1,7 +1,7 @@
 import type { GraphSource, Int8Form } from '../../runtime/index.js';
 import {
   Arithmetic,
-  Avx2Int8,
+  FusedInt8,
   SignedInt8,
   UnsignedInt8,
   type BuiltGraph,
@@ -29,7 +29,7 @@ export type GraphName = 'features' | 'score' | 'start' | 'learn' | 'describe' | 
 function arithmeticFor(features: FeatureForm): Arithmetic {
   if (features.precision !== 'int8') return new Arithmetic();
   const { ranges, form } = features;
-  if (form === 'avx2') return new Avx2Int8(ranges);
+  if (form === 'avx2' || form === 'vnni') return new FusedInt8(ranges, form === 'vnni' ? 8 : 7);
   return form === 'signed' ? new SignedInt8(ranges) : new UnsignedInt8(ranges, form);
 }
 

@@ -1,7 +1,7 @@
 import { TensorProto_DataType as DataType } from 'onnx-buf';
 import type { Kernel } from './arithmetic.js';
 import { BLOCK, packedLength, packWeights } from './packed-weights.js';
-import { dequantise, once, quantise, UnsignedInt8, type Grid, type Ranges } from './quantise.js';
+import { dequantise, once, quantise, UnsignedInt8, type Grid } from './quantise.js';
 import type { ConvOptions, Shape, Value } from './value.js';
 
 interface Convolution {
@@ -15,19 +15,15 @@ function channelsLast({ shape: [count, channels, height, width] }: Value): Shape
 }
 
 /**
- * The unsigned form with the engine's own convolution, for x64 with AVX2 and without VNNI. That
+ * The unsigned form with the engine's own convolution, for x64 with AVX2 or AVX-512 VNNI. That
  * operator also adds a skip, rectifies and rounds, so it is made only where its result is rounded.
  * It takes the place of the plain nodes that led there, which building then leaves out.
  */
-export class Avx2Int8 extends UnsignedInt8 {
+export class FusedInt8 extends UnsignedInt8 {
   /** By their results, as they are or marked with `result`. */
   readonly #convolutions = new Map<Value, Convolution>();
   /** Each rounded tensor's bytes, with their channels last. */
   readonly #bytes = new Map<Value, Value>();
-
-  constructor(ranges: Ranges) {
-    super(ranges, 7);
-  }
 
   override conv(x: Value, kernel: Kernel, options: ConvOptions = {}): Value {
     const plain = super.conv(x, kernel, options);
@@ -92,7 +88,7 @@ export class Avx2Int8 extends UnsignedInt8 {
     const { kernel, options, x: input } = convolution;
     const [from, added] = [this.gridOf(input), skip && this.gridOf(skip)];
     const [outputs, channels, size] = kernel.shape;
-    const packed = once(() => packWeights(kernel));
+    const packed = once(() => packWeights(kernel, this.weightBits));
     const length = 2 * BLOCK * Math.ceil(outputs / BLOCK) + 1;
     const scales = (): Float32Array => {
       const { steps, totals, starts } = packed();
@@ -120,6 +116,7 @@ export class Avx2Int8 extends UnsignedInt8 {
       dilation,
       padding,
       from.zero[0],
+      this.weightBits,
     ];
     const inputs = [
       this.#bytes.get(input),

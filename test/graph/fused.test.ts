@@ -1,13 +1,17 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
-import { Arithmetic, Avx2Int8, Graph, type Kernel, type Ranges } from '../../lib/graph/index.js';
+import { beforeEach, describe, expect, test } from 'vitest';
+import { Arithmetic, FusedInt8, Graph, type Kernel, type Ranges } from '../../lib/graph/index.js';
 import { Random } from '../../lib/support/random.js';
 import { useGraphs } from '../support/graphs.js';
 import { readOnnx } from '../support/onnx.js';
 
 const compile = useGraphs();
-const hasAvx2 = /\bavx2\b/.test(readFileSync('/proc/cpuinfo', 'utf8'));
+const flags = readFileSync('/proc/cpuinfo', 'utf8').split(/\s/);
+const KERNELS = [
+  { flag: 'avx2', bits: 7 },
+  { flag: 'avx512_vnni', bits: 8 },
+] as const;
 
 function kernelOf(shape: number[], weight: (index: number) => number, gain = 1): Kernel {
   const weights = new Float32Array(shape.reduce((a, b) => a * b)).map((_, i) => weight(i));
@@ -21,16 +25,16 @@ function kernelOf(shape: number[], weight: (index: number) => number, gain = 1):
 }
 
 /** The largest difference from float arithmetic, in steps of the range `out`. */
-async function worstError(ranges: Ranges, shape: number[], values: number[], layers) {
+async function worstError(bits, ranges: Ranges, shape: number[], values: number[], layers) {
   const results = [];
-  for (const arithmetic of [new Arithmetic(), new Avx2Int8(ranges)]) {
+  for (const arithmetic of [new Arithmetic(), new FusedInt8(ranges, bits)]) {
     const graph = new Graph('layer');
     const x = arithmetic.activation('in', graph.input('x', shape));
     const built = graph.build({ y: layers(arithmetic, x) });
     const plain = readOnnx((await built).onnx).nodes.filter(
       ({ opType, domain }) => opType === 'Conv' && !domain,
     );
-    expect(plain.length === 0).toBe(arithmetic instanceof Avx2Int8);
+    expect(plain.length === 0).toBe(arithmetic instanceof FusedInt8);
     results.push((await (await compile(built))({ x: values })).y);
   }
   const [[lowest, highest], [exact, rounded]] = [ranges.out, results];
@@ -41,13 +45,15 @@ async function worstError(ranges: Ranges, shape: number[], values: number[], lay
   return (255 * errors.reduce((a, b) => Math.max(a, b))) / (highest - lowest);
 }
 
-describe.runIf(hasAvx2)("the engine's convolution", () => {
+describe.each(KERNELS)("the engine's convolution with $flag", ({ flag, bits }) => {
+  beforeEach(({ skip }) => skip(!flags.includes(flag), `the processor has no ${flag}`));
+
   test('agrees with float arithmetic in any geometry, with and without a skip', async () => {
     const layer = fc.record({
       height: fc.integer({ min: 1, max: 14 }),
       width: fc.integer({ min: 1, max: 14 }),
       channels: fc.constantFrom(1, 3, 16, 24, 32, 48, 64),
-      outputs: fc.constantFrom(3, 5, 16, 24, 48),
+      outputs: fc.constantFrom(3, 5, 16, 24, 48, 64, 85),
       size: fc.constantFrom(1, 3, 7),
       stride: fc.constantFrom(1, 2),
       dilation: fc.constantFrom(1, 2, 4),
@@ -74,15 +80,21 @@ describe.runIf(hasAvx2)("the engine's convolution", () => {
         skip: [-3, 3],
         out: [lowest, lowest + 8],
       } as const;
-      const error = await worstError(ranges, [1, channels, height, width], values, (net, x) => {
-        const padding = (dilation * (size - 1)) / 2;
-        let y = net.conv(x, kernel, { stride, dilation, padding });
-        if (skips)
-          y = net
-            .result('branch', y)
-            .add(net.activation('skip', net.conv(x, shortcut, { stride })));
-        return net.activation('out', lowest === 0 ? y.relu() : y);
-      });
+      const error = await worstError(
+        bits,
+        ranges,
+        [1, channels, height, width],
+        values,
+        (net, x) => {
+          const padding = (dilation * (size - 1)) / 2;
+          let y = net.conv(x, kernel, { stride, dilation, padding });
+          if (skips)
+            y = net
+              .result('branch', y)
+              .add(net.activation('skip', net.conv(x, shortcut, { stride })));
+          return net.activation('out', lowest === 0 ? y.relu() : y);
+        },
+      );
       expect(error).toBeLessThan(3);
     });
     await fc.assert(property, { seed: 1, numRuns: 120 });
@@ -93,13 +105,13 @@ describe.runIf(hasAvx2)("the engine's convolution", () => {
     ['opposite', (i) => (i % 2 ? 1 : -1)],
     ['paired', (i) => (i % 32 < 2 ? 1 : 0)],
     ['lone', (i) => (i % 32 === 5 ? -1 : 0)],
-  ] as const)('no 16-bit sum overflows at the extremes of %s weights', async ([, weight]) => {
+  ] as const)('no sum overflows at the extremes of %s weights', async ([, weight]) => {
     const kernel = kernelOf([16, 64, 1, 1], weight);
     const most = kernel.weights.subarray(0, 64).reduce((sum, value) => sum + Math.abs(value), 1);
     // Pixels that are all 0, all 255, and 255 in only the even or the odd channels.
     const values = Array.from({ length: 64 }, (_, i) => [0, 1, i % 2, 1 - (i % 2)]).flat();
     const ranges = { in: [0, 1], out: [-most, most] } as const;
-    const error = await worstError(ranges, [1, 64, 2, 2], values, (net, x) =>
+    const error = await worstError(bits, ranges, [1, 64, 2, 2], values, (net, x) =>
       net.activation('out', net.conv(x, kernel)),
     );
     expect(error).toBeLessThan(5);
@@ -110,6 +122,7 @@ describe.runIf(hasAvx2)("the engine's convolution", () => {
     const kernel = kernelOf([16, 3, 1, 1], () => random.between(-1, 1));
     const values = Array.from({ length: 3 * 6 * 10 }, () => random.uniform());
     const error = await worstError(
+      bits,
       { in: [0, 1], out: [-3, 3] },
       [1, 3, 6, 10],
       values,
