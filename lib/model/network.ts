@@ -100,7 +100,13 @@ export class Network {
       throw invalidModel(model.path, error);
     }
     // The small graphs are compiled on the engine's thread while this one builds the large one.
-    const { learn, describeFew, ...shared } = graphs;
+    const compiled = await Promise.all(
+      Object.entries(graphs).map(async ([name, built]) => {
+        const source = await built;
+        return [name, { source, program: await runtime.compile(source) }] as const;
+      }),
+    );
+    const { learn, describeFew, ...shared } = Object.fromEntries(compiled);
     const { config, fingerprint, ancestors = [] } = model;
     const network = new Network(
       runtime,
@@ -108,20 +114,20 @@ export class Network {
       fingerprint,
       ancestors,
       form.precision,
-      await runtime.compile(await learn),
+      learn.program,
       headsOf(weights),
       tileBuilder(model, form),
     );
-    for (const [name, source] of Object.entries(shared)) {
+    for (const [name, graph] of Object.entries(shared)) {
       network.run[name as SharedGraph] = {
         op: 'run',
-        binding: await network.#bind(await source, network.tensors),
+        binding: network.#bind(graph, network.tensors),
       };
     }
     if (describeFew) {
       const { fine, shallow, whitened } = network.tensors;
       const tensors: Record<string, Tensor> = { fine, shallow, whitened };
-      network.describeFew = { tensors, binding: await network.#bind(await describeFew, tensors) };
+      network.describeFew = { tensors, binding: network.#bind(describeFew, tensors) };
     }
     return network;
   }
@@ -135,7 +141,8 @@ export class Network {
     if (!tile) {
       tile = this.buildTile(shape).then(async (source) => {
         const tensors = {};
-        return { tensors, binding: await this.#bind(source, tensors) };
+        const program = await this.runtime.compile(source);
+        return { tensors, binding: this.#bind({ source, program }, tensors) };
       });
       this.#tiles.set(key, tile);
       tile.catch(() => this.#tiles.delete(key));
@@ -143,12 +150,14 @@ export class Network {
     return tile;
   }
 
-  async #bind(source: GraphSource, shared: Record<string, Tensor>): Promise<Binding> {
+  #bind(
+    { source, program }: { source: GraphSource; program: Program },
+    shared: Record<string, Tensor>,
+  ): Binding {
     const tensors = Object.entries({ ...source.inputs, ...source.outputs }).map(([name, shape]) => [
       name,
       (shared[name] ??= this.runtime.createTensor(countOf(shape))),
     ]);
-    const program = await this.runtime.compile(source);
     return program.bind(Object.fromEntries(tensors), { repeated: true });
   }
 }

@@ -46,6 +46,12 @@ export class HeldFrame {
     this.#scope.call((native) => native.cropOnHost(image, { side, affine, blur: [0, 0] }, to));
   }
 
+  /** The whole frame, squeezed into a square of planar RGB, made at once on this thread. */
+  thumbnail(side: number, to: Float32Array): void {
+    const image = HeldFrame.handleOf('frame', this, this.#scope);
+    this.#scope.call((native) => native.thumbnail(image, side, to));
+  }
+
   /** Safe twice, and with crops queued. */
   release(): void {
     if (!this.#image) return;

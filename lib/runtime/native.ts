@@ -91,6 +91,7 @@ export interface NativeEngine {
   copyFrame(layout: NativeLayout, size: number, data: Uint8Array | Uint8ClampedArray): Handle;
   /** The same memory read as 16-bit samples, each of which stands for its entry in `levels`. */
   withLevels(image: Handle, levels: Uint8Array): Handle;
+  thumbnail(image: Handle, side: number, to: Float32Array): void;
   /** A crop on the calling thread, whatever the back end. */
   cropOnHost(
     image: Handle,

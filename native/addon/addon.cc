@@ -15,6 +15,7 @@
 #include "cpu/features.h"
 #include "cpu/ort.h"
 #include "cpu/staged.h"
+#include "cpu/thumbnail.h"
 
 namespace kestrel {
 namespace {
@@ -49,6 +50,7 @@ class Engine : public Napi::ObjectWrap<Engine> {
                            method<&Engine::copyFrame>("copyFrame"),
                            method<&Engine::withLevels>("withLevels"),
                            method<&Engine::cropOnHost>("cropOnHost"),
+                           method<&Engine::thumbnail>("thumbnail"),
                            method<&Engine::compileOnCpu>("compileOnCpu"),
                            method<&Engine::buildPlan>("buildPlan"),
                            method<&Engine::loadPlan>("loadPlan"),
@@ -148,6 +150,15 @@ class Engine : public Napi::ObjectWrap<Engine> {
     auto patch = toFloatArray(info[2]);
     require(patch.ElementLength() == sampling.patchLength(), "The array does not fit the crop");
     cropOnCpu(image.hostPixels(), image.layout(), sampling, patch.Data());
+    return Env().Undefined();
+  }
+
+  Napi::Value thumbnail(const CallbackInfo& info) {
+    const size_t side = toCount(info[1], "side", 1, kMaxPatchSide);
+    const Image image = unwrap<Image>(info[0]);
+    auto pixels = toFloatArray(info[2]);
+    require(pixels.ElementLength() == 3 * side * side, "The array does not fit the thumbnail");
+    thumbnailOnCpu(image.hostPixels(), image.layout(), static_cast<int>(side), pixels.Data());
     return Env().Undefined();
   }
 

@@ -1,5 +1,5 @@
-// An 8-bit convolution for x64, which also adds a skip, rectifies and rounds. Weights of 8 bits need
-// AVX-512 VNNI, and those of 7 need AVX2. lib/graph/packed-weights.ts rounds and packs them.
+// An 8-bit convolution for x64, which also adds a skip, rectifies and rounds. Weights of 8 bits
+// need AVX-512 VNNI, and those of 7 need AVX2. lib/graph/packed-weights.ts rounds and packs them.
 #pragma once
 
 #include <cstddef>

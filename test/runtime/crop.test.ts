@@ -79,6 +79,23 @@ describe.each(backends)('on %s', (backend) => {
     expect(() => frame.crop(8, affine, to)).toThrow(/released/);
   });
 
+  test.for(pixelFormats)(
+    'a thumbnail of %s shows what a crop of the whole frame does',
+    async (format) => {
+      const frame = runtime().createFrame({ width: 300, height: 200, format });
+      // Any bytes that change slowly are a smooth picture in every format.
+      const shade = (i) => 128 + 60 * Math.sin((i % frame.stride) / 300 + i / frame.stride / 90);
+      frame.data.forEach((_, i) => (frame.data[i] = format === 'gray16' && i % 2 ? 30 : shade(i)));
+      const [held, to] = [runtime().hold(frame), new Float32Array(3 * 10 * 10)];
+      held.thumbnail(10, to);
+      expect(() => held.thumbnail(9, to)).toThrow(RangeError);
+      held.release();
+      const cropped = await crop(runtime(), frame, 10, [30, 0, 0, 0, 20, 0]);
+      expect(Math.max(...cropped) - Math.min(...cropped)).toBeGreaterThan(50);
+      expect(largestDifference(to, cropped)).toBeLessThan(8);
+    },
+  );
+
   test('every map, shrinking or blurred, samples where it says', async () => {
     const ramps = paint('rgb', 256, 256, (x, y) => [x, y, 255 - x]);
     const slope = fc.double({ min: -6, max: 6, noNaN: true });

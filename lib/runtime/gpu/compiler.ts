@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { KestrelError, messageOf } from '../../support/errors.js';
 import type { OnProgress } from '../../support/progress.js';
 import { type GpuFacts, type Handle, nativeCodeOf, type NativeEngine } from '../native.js';
@@ -36,6 +37,7 @@ export class GpuCompiler {
   readonly #native: NativeEngine;
   readonly #store: PlanStore;
   readonly #options: Options;
+  readonly #turn = pLimit(1);
   /** TensorRT 10 no longer uses cuDNN or cuBLAS. */
   readonly #hasLibraryTactics: boolean;
 
@@ -46,7 +48,12 @@ export class GpuCompiler {
     this.#hasLibraryTactics = parseInt(gpu.tensorrt) < 10;
   }
 
-  async compile(source: GraphSource): Promise<Handle> {
+  /** Graphs take turns, since a build needs most of a small board's memory. */
+  compile(source: GraphSource): Promise<Handle> {
+    return this.#turn(() => this.#compile(source));
+  }
+
+  async #compile(source: GraphSource): Promise<Handle> {
     const stem = await this.#store.stemOf(source);
     const stored = await this.#stored(source, stem);
     if (stored) return stored;

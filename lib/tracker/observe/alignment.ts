@@ -11,8 +11,8 @@ export interface Alignment {
   inverted?: boolean;
 }
 
-/** A match from which no other starting point is tried. */
-export const GOOD_MATCH = 0.85;
+/** Matches from which two pictures show one scene, no other starting point is tried, and a fit is surely true. */
+export const [SAME_SCENE, FAIR_MATCH, GOOD_MATCH] = [0.5, 0.7, 0.85];
 /** The farthest that the search for a starting point goes, as a share of the side. */
 const REACH = 0.25;
 /** Holds the six parameters where the pictures say little, as a share of their information. */
@@ -208,18 +208,41 @@ function improve(from: Float32Array, to: Float32Array, affine: Affine): Alignmen
   return { affine: moved as unknown as Affine, match, inverted: shared < 0 };
 }
 
-/** Aligns two pyramids of `detail`, the smaller picture first, beginning from a guessed shift. */
-export function align(from: Float32Array[], to: Float32Array[], guess: Point): Alignment {
-  const refined = ({ x, y }: Point): Alignment =>
-    [0, 0, 0, 1, 1, 1].reduce<Alignment>(
-      ({ affine }, level) => improve(from[level], to[level], affine),
-      { affine: [1, 0, x, 0, 1, y], match: 0 },
-    );
-  const near = refined(guess);
-  if (near.match >= GOOD_MATCH) return near;
+/** The levels at which each step of a rough fit is taken, and of the fine one that follows it. */
+const [ROUGH, FINE] = [
+  [0, 0, 0],
+  [1, 1, 1],
+];
+
+/**
+ * Aligns two pyramids of `detail`, the smaller picture first. It begins from a guessed shift, then
+ * from the best shift, and last from some `others`, for as long as the pictures match poorly.
+ */
+export function align(
+  from: Float32Array[],
+  to: Float32Array[],
+  guess: Point,
+  others: () => Affine[],
+): Alignment {
+  const fit = (affine: Affine, levels: number[]): Alignment =>
+    levels.reduce<Alignment>((last, level) => improve(from[level], to[level], last.affine), {
+      affine,
+      match: 0,
+    });
+  const better = (a: Alignment, b: Alignment): Alignment => (b.match > a.match ? b : a);
+  const fromShift = ({ x, y }: Point): Alignment =>
+    fit(fit([1, 0, x, 0, 1, y], ROUGH).affine, FINE);
+
+  let best = fromShift(guess);
+  if (best.match >= FAIR_MATCH) return best;
   const shift = bestShift(from[0], to[0]);
-  const apart = Math.hypot(shift.x - near.affine[2], shift.y - near.affine[5]);
-  if (apart * Math.sqrt(from[0].length) < 2) return near;
-  const far = refined(shift);
-  return far.match > near.match ? far : near;
+  const apart = Math.hypot(shift.x - best.affine[2], shift.y - best.affine[5]);
+  if (apart * Math.sqrt(from[0].length) >= 2) best = better(best, fromShift(shift));
+  if (best.match >= SAME_SCENE || best.match === 0) return best;
+  const rough = others()
+    .map((affine) => fit(affine, ROUGH))
+    .reduce(better);
+  const turned = fit(fit(rough.affine, ROUGH).affine, FINE);
+  // The best of several false matches would be no measurement.
+  return turned.match >= SAME_SCENE ? turned : best;
 }

@@ -2,36 +2,43 @@ import type { Affine, HeldFrame } from '../../runtime/index.js';
 import type { Extent, Point } from '../../support/box.js';
 import type { CameraMotion } from '../associate/observation.js';
 import { SETTINGS } from '../settings.js';
-import { align, GOOD_MATCH, detail, halved } from './alignment.js';
+import { align, detail, GOOD_MATCH, halved, SAME_SCENE } from './alignment.js';
 import { hasSwitched, lightOf, type Light } from './light.js';
 
 /** The side to which the engine squeezes a frame. */
-export const THUMBNAIL_SIDE = 128;
+export const THUMBNAIL_SIDE = 64;
 
 /** What is kept of a frame to measure the next one's motion by. */
 export interface Thumbnail {
   frame: Extent;
-  /** Its detail at a quarter and at half of `THUMBNAIL_SIDE`. None where no picture was kept. */
+  /** Its detail at half and at all of `THUMBNAIL_SIDE`. None where no picture was kept. */
   levels: Float32Array[];
   light: Light;
 }
 
-/** A match from which two pictures surely show one scene. */
-const SAME_SCENE = 0.5;
+/** Radians by which the camera may have turned, where no shift explains two pictures. */
+const TURNS = [0.08, -0.08, 0.18, -0.18];
 
 /** `pixels` are planar RGB, whose green stands for the brightness. */
 export function thumbnailOf({ width, height }: Extent, pixels: Float32Array): Thumbnail {
-  const half = halved(pixels.subarray(THUMBNAIL_SIDE ** 2, 2 * THUMBNAIL_SIDE ** 2));
-  const levels = [detail(halved(half)), detail(half)];
+  const green = pixels.subarray(THUMBNAIL_SIDE ** 2, 2 * THUMBNAIL_SIDE ** 2);
+  const levels = [detail(halved(green)), detail(green)];
   return { frame: { width, height }, levels, light: lightOf(pixels) };
 }
 
 const squeezed = new Float32Array(3 * THUMBNAIL_SIDE ** 2);
 
 export function takeThumbnail(frame: HeldFrame): Thumbnail {
-  const side = THUMBNAIL_SIDE;
-  frame.crop(side, [frame.width / side, 0, 0, 0, frame.height / side, 0], squeezed);
+  frame.thumbnail(THUMBNAIL_SIDE, squeezed);
   return thumbnailOf(frame, squeezed);
+}
+
+/** A turn of a frame about a place, on a thumbnail's axes. */
+function turnAbout(place: Point, angle: number, { width, height }: Extent): Affine {
+  const [x, y] = [(2 * place.x) / width - 1, (2 * place.y) / height - 1];
+  const cos = Math.cos(angle);
+  const [b, d] = [(-Math.sin(angle) * height) / width, (Math.sin(angle) * width) / height];
+  return [cos, b, x - cos * x - b * y, d, cos, y - d * x - cos * y];
 }
 
 /** What the camera did between two frames. */
@@ -64,7 +71,9 @@ export function cameraChange(
   const guess = { x: (2 * shift.x) / width, y: (2 * shift.y) / height };
   const { affine, match, inverted } =
     before.levels.length > 0
-      ? align(before.levels, after.levels, guess)
+      ? align(before.levels, after.levels, guess, () =>
+          TURNS.map((angle) => turnAbout(at, angle, after.frame)),
+        )
       : { affine: [1, 0, 0, 0, 1, 0], match: 0, inverted: false };
 
   const [a, b, d, e] = [

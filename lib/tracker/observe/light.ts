@@ -12,7 +12,7 @@ export interface Light {
 /** Saturation that a monochrome picture's noise and tint do not reach. */
 const TRACE = 0.03;
 /** One pixel in this many is enough, and no side is a multiple of it. */
-const STEP = 13;
+const STEP = 5;
 
 /** Of a planar RGB picture. */
 export function lightOf(pixels: Float32Array): Light {
