@@ -1,6 +1,6 @@
 import { overlap, type Box, type Extent, type Point } from '../support/box.js';
 import { sum } from '../support/numbers.js';
-import type { Belief } from './associate/belief.js';
+import { ranked, type Belief } from './associate/belief.js';
 import type { Decision } from './associate/decision.js';
 import { isNeighbour } from './associate/gallery.js';
 import { confine, unpadded } from './observe/padding.js';
@@ -33,7 +33,7 @@ export interface Report {
   result: TrackResult;
   /** The track that was last reported as `tracking`. */
   claimed: number;
-  /** Whether another object has since been a serious candidate. */
+  /** Whether another object has since been a serious candidate, or could have come unseen. */
   contested: boolean;
   lost: boolean;
   /** Consecutive frames in which the target was not visible. */
@@ -49,6 +49,18 @@ export function firstReport(box: Box, confidence: number, claimed: number): Repo
     lost: false,
     missing: 0,
   };
+}
+
+/**
+ * While there is no picture, or a stalled one, another object can take the target's place unseen.
+ * Only a target that was at rest through a stall is taken for the same.
+ */
+export function afterOutage(report: Report, predicted: Belief): Report {
+  const [{ displaced, unseen, motion }] = ranked(predicted);
+  const { status, box } = report.result;
+  const rested = status === 'tracking' && overlap(motion.box, box) > SETTINGS.sameObject;
+  const missed = displaced && unseen > 2 * SETTINGS.appearanceMemory && !rested;
+  return missed ? { ...report, contested: true } : report;
 }
 
 /** A target is `uncertain` for the frame in which it vanishes and the next, and `lost` from then on. */
@@ -72,7 +84,7 @@ export function nextReport(
     !rivalled &&
     best.observed &&
     confidence >= SETTINGS.claimFrom &&
-    (same || probability >= SETTINGS.changeFrom);
+    ((same && !before.contested) || probability >= SETTINGS.changeFrom);
   const missing = claims || inView >= SETTINGS.visibleFrom ? 0 : before.missing + 1;
   const gone = missing > 2 || (missing > 0 && before.lost);
   const contested = before.contested || (rivalled && best.observed);

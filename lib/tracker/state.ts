@@ -64,7 +64,7 @@ export const stateSchema = z.object({
   }),
   /** Whether it showed the same scene as the frame before it. */
   matched: z.boolean(),
-  /** Seconds for which the picture has not changed at all. */
+  /** Seconds for which the picture of a tracked target has not changed at all. */
   frozen: z.number().min(0),
   knowledge: z.object({
     description: z.object({

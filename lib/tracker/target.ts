@@ -27,13 +27,16 @@ import { Patch } from './observe/patch.js';
 import { objectAt } from './observe/point.js';
 import { presenceTerms, type PresenceTerms } from './observe/presence.js';
 import { learnFirstFrame } from './observe/start.js';
-import { firstReport, nextReport, type TrackResult } from './result.js';
+import { afterOutage, firstReport, nextReport, type TrackResult } from './result.js';
 import { advanced, NO_COVERAGE, restarted } from './search/coverage.js';
 import { likeliestPlace } from './search/schedule.js';
 import { search } from './search/search.js';
 import { SETTINGS } from './settings.js';
 import { encodeSnapshot, type Snapshot } from './api/snapshot.js';
 import type { State } from './state.js';
+
+/** Seconds: the shortest step. */
+const INSTANT = 1e-3;
 
 /** Receives all of association's input, so that it can be replayed without the network. */
 export interface Recorder {
@@ -198,12 +201,12 @@ export class Target {
     const state = this.#state;
     const thumbnail = takeThumbnail(frame);
     const passed = (frame.time ?? NaN) - (state.time ?? NaN);
-    const seconds = passed > 0 ? clamp(passed, 1e-3, 1e6) : SETTINGS.nominalStep;
+    const step = passed > 0 ? clamp(passed, INSTANT, 1e6) : SETTINGS.nominalStep;
     const given = { shift, at: centreOf(state.report.result.box) };
     const { motion, light, same, frozen, switched } = cameraChange(
       state.thumbnail,
       thumbnail,
-      seconds,
+      step + state.frozen,
       given,
     );
     await this.#learning;
@@ -211,14 +214,18 @@ export class Target {
     if (same && !state.matched) state.coverage = restarted(state.coverage);
     state.coverage = advanced(state.coverage, motion, frame);
     state.matched = same;
-    motion.resumed = !frozen && state.frozen > 2 * SETTINGS.appearanceMemory;
-    state.frozen = frozen ? state.frozen + seconds : 0;
+    // A repeated picture does not show that the target has stopped. Its time passes with the next one.
+    const stalled = frozen && state.report.result.status === 'tracking';
+    const seconds = stalled ? INSTANT : step + state.frozen;
+    motion.resumed = !stalled && state.frozen > 2 * SETTINGS.appearanceMemory;
+    state.frozen = stalled ? state.frozen + step : 0;
     state.thumbnail = { ...thumbnail, light };
     state.time = frame.time;
     state.frames++;
     state.knowledge.sinceExemplar += seconds;
     if (switched && state.knowledge.exemplars.length > 0) await this.#relearn();
     state.belief = predict(state.belief, seconds, motion, this.network.likelihood);
+    state.report = afterOutage(state.report, state.belief);
     await this.turn(() => job(seconds, motion));
     return this.result;
   }

@@ -31,7 +31,8 @@ describe('on real video', () => {
     expect(Math.max(...results.slice(20, 35).map(({ confidence }) => confidence))).toBeLessThan(
       0.5,
     );
-    expectEndsOnTarget(results, truth, { recoveries: 1 });
+    // Another car could have taken its place unseen.
+    expectEndsOnTarget(results, truth, { recoveries: 1, identity: 1 });
   });
 
   test('after a cut forward in time, the target is found elsewhere, unless recovery is off', async (context) => {
@@ -65,7 +66,7 @@ describe('on real video', () => {
       time: i < 20 || i >= 28 ? index / 10 : 2 + (i - 20) * 0.37,
     }));
     const boxes = shown.map((index) => truth[index]);
-    expectEndsOnTarget(await trackAll(opened.engine, clip, truth[0]), boxes, {});
+    expectEndsOnTarget(await trackAll(opened.engine, clip, truth[0]), boxes, { identity: 1 });
   });
 
   test('dropped frames do no harm', async (context) => {
@@ -162,6 +163,19 @@ describe('when the target is suddenly 110 pixels away', () => {
   test('an unknown camera finds it again', async () => {
     expect((await statuses(() => undefined)).at(-1)).toBe('tracking');
   });
+});
+
+test('a target at rest keeps its identity through a picture that does not change', async () => {
+  const { frames, truth } = plainClip(6);
+  const shown = [...Array(20).fill(0), ...range(1, 6)];
+  const clip = shown.map((index, i) => ({ ...frames[index], time: i / 10 }));
+  const results = await trackAll(opened.engine, clip, truth[0]);
+  expect(results.filter(({ status }) => status !== 'tracking')).toEqual([]);
+  expectEndsOnTarget(
+    results,
+    shown.map((index) => truth[index]),
+    { identity: 0 },
+  );
 });
 
 test('a correction moves the track at once, and ends a search', async () => {

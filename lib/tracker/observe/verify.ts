@@ -12,14 +12,14 @@ const SHOWN = 18;
 const MOST_ZOOM = 2.5;
 const LEAST_VOTE = 0.025;
 
-/** Who gives a second opinion, and its weight against the first. A mirrored view differs more from that. */
-const JUDGES = [
+/** The heads that detect each object again, and their weights against the first detection. A mirrored view differs more from that. */
+const VERIFIERS = [
   { head: 'detector', mirrored: false, weight: 1 },
   { head: 'proposer', mirrored: true, weight: 0.5 },
 ] as const;
 
 /** What a head makes of each object, if anything, in one mosaic of `side` pixels. */
-async function opinions(
+async function redetect(
   network: Network,
   frame: HeldFrame,
   objects: Found[],
@@ -62,8 +62,8 @@ async function opinions(
 }
 
 /**
- * Small objects, after the model's heads have looked at each again in mosaics of `side` pixels. A
- * score is the weighted mean of all opinions, and a box the mean of those that saw the object.
+ * Small objects, after the model's heads have detected each again in mosaics of `side` pixels. A
+ * score is the weighted mean of all detections, and a box the mean of those that saw the object.
  */
 export async function verified(
   network: Network,
@@ -73,11 +73,13 @@ export async function verified(
 ): Promise<Found[]> {
   const results = objects.map((one) => ({ ...one, boxes: 1, weight: 1 }));
   const batch = (side / CELL) ** 2;
-  for (const { weight, ...judge } of JUDGES.filter(({ head }) => network.heads.includes(head))) {
+  for (const { weight, ...verifier } of VERIFIERS.filter(({ head }) =>
+    network.heads.includes(head),
+  )) {
     for (let first = 0; first < objects.length; first += batch) {
       const some = objects.slice(first, first + batch);
       for (const [i, seen] of (
-        await opinions(network, frame, some, { ...judge, side })
+        await redetect(network, frame, some, { ...verifier, side })
       ).entries()) {
         const result = results[first + i];
         result.weight += weight;
