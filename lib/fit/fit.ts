@@ -15,6 +15,10 @@ import { tune } from './tune.js';
 
 /** IoU above which an observation is of the target, and under which it is of something else. */
 const [RIGHT, WRONG] = [0.45, 0.2];
+/** IoU above which a box is worth learning from. */
+const TEACHING = 0.55;
+/** A bad sample makes the next frames confirm it, which a replay does not show. A missed one does little harm. */
+const COST_OF_BAD_SAMPLE = 3;
 /** Real objects are the ones that get taken for the target, so faint ones count for less. */
 const WEIGHT_OF_CLUTTER = 0.1;
 /** How many of the boxes that callers give hold an object, for each that does not. */
@@ -81,7 +85,10 @@ export function fitDecisions(episodes: Episode[], likelihood: Likelihood): Likel
   }));
   const fitting = frames
     .filter(({ terms }) => !terms.unseen)
-    .map(({ terms, fit, hidden, weight }) => ({ terms, weight, right: fit > RIGHT && !hidden }));
+    .map(({ terms, fit, hidden, weight }) => {
+      const right = fit > TEACHING && !hidden;
+      return { terms, right, weight: right ? weight : COST_OF_BAD_SAMPLE * weight };
+    });
   return {
     ...likelihood,
     confidence: logisticRegression(likelihood.confidence, CONFIDENCE_TERMS, onTarget),

@@ -45,6 +45,7 @@ const MOVES = [
   ...(
     ['change', 'incumbentLikeness', 'challengerLikeness', 'challengerChange', 'shortfall'] as const
   ).map((term) => add('belief', term, 0.2)),
+  add('belief', 'leap', 1),
   ...(['sizeGain', 'detectorShare'] as const).map((name) => multiply(name, 1.35)),
   ...(['sizeJump', 'jitter', 'agility', 'overlap'] as const).map((name) => multiply(name, 2)),
 ];

@@ -27,6 +27,7 @@ export const LIKENESS_TERMS = [
   'texture',
   'neighbour',
   'growth',
+  'undetected',
 ] as const;
 
 /** What moves the probability of being the target from one frame's objects to the next one's. */
@@ -49,6 +50,7 @@ export const BELIEF_TERMS = [
   'challengerChange',
   'challengerLikeness',
   'shortfall',
+  'leap',
 ] as const;
 
 /** Their weighted sum is the log-odds that an observed box fits the target well enough to learn from. */
@@ -61,6 +63,8 @@ export const LEARNING_TERMS = [
   'challenger',
   'challengerBelief',
   'takeovers',
+  'shrunk',
+  'grown',
 ] as const;
 
 /** Their weighted sum is the log-odds that the reported box, observed or not, is on the target. */

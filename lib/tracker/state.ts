@@ -97,6 +97,7 @@ export const stateSchema = z.object({
       objectness: share.optional(),
       track: count.optional(),
       lastTrack: count.optional(),
+      growth: z.number().min(0),
       takeovers: z.number().min(0),
       objectCount: z.number().min(0),
       age: z.number(),

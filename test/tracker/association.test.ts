@@ -116,6 +116,16 @@ describe('with a twin', () => {
     expect(results.slice(22).filter(({ status }) => status === 'tracking')).toEqual([]);
   });
 
+  test('that comes into view five sizes away as the target goes under cover, it is not claimed for a second', () => {
+    const results = follow(33, (i) => {
+      if (i < 20) return [person(boxAt(100))];
+      // The last views of the target are poor ones.
+      if (i < 23) return [{ ...person(boxAt(100), 1, 0.25), objectness: 0, quality: 0.4 }];
+      return [person(boxAt(210))];
+    });
+    expect(results.slice(22).filter(({ status }) => status === 'tracking')).toEqual([]);
+  });
+
   test('that comes out of the same cover, it is uncertain, and both are offered', () => {
     const last = follow(34, (i) => {
       if (i < 15) return [person(boxAt(100))];
@@ -129,6 +139,16 @@ describe('with a twin', () => {
       [81, 119].map((x) => expect.closeTo(x, -1)),
     );
   });
+});
+
+test('a target that slides under cover is not learned from, and keeps its size', () => {
+  const results = follow(46, (i) => {
+    const height = 34 - 4.5 * Math.max(i - 40, 0);
+    return [person({ ...boxAt(100, 134 - height), height }, (34 - height) / 30, height / 42)];
+  });
+  const { gallery } = results.at(-1).belief;
+  expect(gallery.age).toBeGreaterThan(0.25);
+  expect(gallery.size.height).toBeGreaterThan(28);
 });
 
 test('a target alone is kept while its appearance changes', () => {

@@ -4,7 +4,13 @@ import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import type { Association } from './associate.js';
 import { ranked, type Belief, type Hypothesis } from './belief.js';
-import { isSameObject, withObjectCount, withTrainingSample, withNeighbours } from './gallery.js';
+import {
+  sizeTerms,
+  isSameObject,
+  withObjectCount,
+  withTrainingSample,
+  withNeighbours,
+} from './gallery.js';
 import { chanceWithin } from './kalman.js';
 import { renewal, weigh } from './link.js';
 import type { Observation } from './observation.js';
@@ -57,6 +63,7 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
         rivals: sum(rivals.map((one) => one.probability)),
         challenger,
         challengerBelief: challenger * logit(probability),
+        ...sizeTerms(belief.gallery, box),
         takeovers: Math.log1p(belief.gallery.takeovers),
       }
     : { unseen: 1, unseenBelief: logit(probability), unseenVariance: variance };

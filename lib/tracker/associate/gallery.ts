@@ -26,6 +26,8 @@ export interface Gallery {
   mean: Descriptor;
   size: Extent;
   objectness?: number;
+  /** The running mean of how far the size has been from its own mean, as a log ratio. */
+  growth: number;
   kind?: Kind;
   /** The incumbent: the track that the last training sample came from, until there is reason to doubt it. */
   track?: number;
@@ -71,6 +73,7 @@ export function startGallery(
     track,
     lastTrack: track,
     takeovers: 0,
+    growth: SETTINGS.usualResize / 2,
     kept,
     given: kept.length,
     mean: kept[0],
@@ -104,11 +107,23 @@ export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent)
     score: Math.min(seen.score, 1),
     quality: seen.quality,
     growth: growthOf(gallery.size, size) * Math.exp(-age / SETTINGS.trackLife),
+    undetected: Math.max((gallery.objectness ?? 0) - seen.objectness, 0),
     gallery: own,
     signature: contrast(seen.signature, mean.signature, scene.signature),
     texture: contrast(seen.texture, mean.texture, scene.texture),
     neighbour: Math.max(other - own + SETTINGS.novelty, 0),
   };
+}
+
+/**
+ * How much a box is smaller than the target has been, as under cover, or larger, as when it joins
+ * another object. The unit is this target's usual change, and a change that lasts fades.
+ */
+export function sizeTerms({ size, growth, age }: Gallery, box: Extent) {
+  const units = growthOf(size, box) / (growth + SETTINGS.usualResize / 10);
+  const change = Math.min(units, 1.5 * SETTINGS.jumpDistance) * Math.exp(-age / SETTINGS.trackLife);
+  const smaller = box.width * box.height < size.width * size.height;
+  return { shrunk: smaller ? change : 0, grown: smaller ? 0 : change };
 }
 
 /** With one more descriptor of the target. A full gallery drops the one most like another. */
@@ -132,7 +147,7 @@ export function withTrainingSample(
   { id, motion }: Track,
 ): Gallery {
   const size = motion.box;
-  const { pending, mean, objectness = seen.objectness } = gallery;
+  const { pending, mean, objectness = seen.objectness, growth } = gallery;
   const seconds = Math.min(gallery.age, SETTINGS.appearanceMemory);
   const [slow, fast] = [
     seconds / SETTINGS.trackLife,
@@ -147,6 +162,7 @@ export function withTrainingSample(
     mean: blend(mean, seen, slow),
     size: { width: towards('width'), height: towards('height') },
     objectness: objectness + slow * (seen.objectness - objectness),
+    growth: growth + slow * (growthOf(gallery.size, size) - growth),
     takeovers: gallery.takeovers + Number(id !== (gallery.lastTrack ?? id)),
     lastTrack: id,
     kind: seen.objectness > SETTINGS.sureObject ? seen.kind : gallery.kind,

@@ -42,6 +42,7 @@ const MOST_LOG_ODDS = 25;
 
 const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
 const logOf = (chance: number): number => bounded(Math.log(chance));
+const recency = ({ unseen }: Hypothesis): number => Math.exp(-unseen / (SETTINGS.trackLife / 2));
 
 /**
  * Successive frames are correlated, so a likeness counts by its change, and by its level only for the
@@ -49,9 +50,17 @@ const logOf = (chance: number): number => bounded(Math.log(chance));
  * incumbent. Any other gains less the longer it has been observed, since more of the same view proves
  * little, but a poor likeness goes on counting against it.
  */
-function appearanceTerms(from: Hypothesis, likeness: number, gallery: Gallery): BeliefTerms {
+function appearanceTerms(
+  from: Hypothesis,
+  likeness: number,
+  paired: number,
+  gallery: Gallery,
+): BeliefTerms {
   const share = renewal(from.unseen);
-  const change = likeness - (from.likeness ?? likeness);
+  const last = from.likeness ?? likeness;
+  // A poor last view, as of a target half under cover, does not vouch for another object.
+  const before = paired * last + (1 - paired) * Math.max(last, 0);
+  const change = (from.observed ? 1 : 1 - share) * (likeness - before);
   if (from.id === gallery.track)
     return { change, incumbent: share, incumbentLikeness: share * likeness };
   const fresh = share / (1 + from.watched / (2 * SETTINGS.appearanceMemory)) ** 2;
@@ -96,14 +105,18 @@ export function transitionsOf(
   const unowned = (i: number, j: number): number =>
     logOf(Math.max(1 - sum(paired.map((row, k) => (k === i ? 0 : row[j] * settled[k]))), 0));
 
+  // An object that appears far away just after the target has vanished is another, but for a cut.
+  const returnTerms = (from: Hypothesis, i: number, j: number): BeliefTerms => ({
+    unowned: unowned(i, j),
+    displaced: from.displaced ? logistic(likeness[j]) : 0,
+    leap: from.displaced ? 0 : links[i][j].distance * recency(from),
+  });
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
     const inCrops = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
     const miss = from === hidden ? 0 : logOf(missed[i]);
     if (!from.observed) {
       // A target that has long been away has left, so to miss it again says little.
-      const rate =
-        Math.exp(-from.unseen / (SETTINGS.trackLife / 2)) /
-        (from.unseen + SETTINGS.appearanceMemory);
+      const rate = recency(from) / (from.unseen + SETTINGS.appearanceMemory);
       return { miss, absence: inCrops * seconds * rate };
     }
     const covers = boxes.map((box, j) => coveredShare(from.motion.box, box) * (1 - paired[i][j]));
@@ -112,10 +125,8 @@ export function transitionsOf(
   const terms = hypotheses.map((from, i) => [
     ...likeness.map((own, j) =>
       Object.assign(
-        appearanceTerms(from, own, gallery),
-        from.observed
-          ? {}
-          : { unowned: unowned(i, j), displaced: from.displaced ? logistic(own) : 0 },
+        appearanceTerms(from, own, from === hidden ? 0 : paired[i][j], gallery),
+        from.observed ? {} : returnTerms(from, i, j),
         from === hidden
           ? { return: 1, returnLink: logOdds[i][j], returnUnclaimed: logOf(unclaimed[j]) }
           : { link: logOf(paired[i][j]) },
