@@ -92,7 +92,7 @@ function onMast() {
   );
   async function next() {
     await clock.advance(1 / RATE);
-    return world.look(clock.now(), view, position);
+    return world.momentAt(clock.now(), view, position);
   }
   return { clock, settings: { watch: { rules: [{ name: 'Anyone' }] } }, next };
 }

@@ -18,7 +18,7 @@ const LENS = { width: 640, height: 360, fieldOfView: 60 };
 
 for (let seed = FIRST_SEED; seed < FIRST_SEED + CLIPS; seed++) {
   const night = seed % 3 === 0;
-  const [world, random] = [new World(seed, night), new Random(seed)];
+  const [world, random] = [new World(seed, night ? 'night' : 'day'), new Random(seed)];
   const [bearing, tilt, range] = [
     random.between(0, 7),
     random.between(0.5, 0.9),
@@ -26,12 +26,12 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + CLIPS; seed++) {
   ];
   const rows: string[] = [];
   const pictures = function* () {
-    let aim = world.look(0, new DroneView(LENS, [0, 0, -20], rotation(0))).position;
+    let aim = world.momentAt(0, new DroneView(LENS, [0, 0, -20], rotation(0))).position;
     for (let time = 0; rows.length < SECONDS * RATE; time += 1 / RATE) {
       // The camera trails the target, and sways.
       const from = add(aim, rotate(rotation(bearing + time / 30, -tilt), [1, 0, 0]), -range);
       const camera = rotation(bearing + time / 30 + 0.03 * Math.sin(2 * time), -tilt);
-      const moment = world.look(time, new DroneView(LENS, from, camera));
+      const moment = world.momentAt(time, new DroneView(LENS, from, camera));
       aim = add(aim, subtract(moment.position, aim), 0.5 / RATE);
       const box = moment.visible() > 0.25 ? moment.box : undefined;
       rows.push(box ? [box.x, box.y, box.width, box.height].join() : 'NaN,NaN,NaN,NaN');

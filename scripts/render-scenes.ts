@@ -19,14 +19,14 @@ await mkdir(join(folder, 'images'), { recursive: true });
 const images: object[] = [];
 const annotations: object[] = [];
 for (let seed = FIRST_SEED; seed < FIRST_SEED + WORLDS; seed++) {
-  const [world, random] = [new World(seed, seed % 3 === 0), new Random(seed)];
+  const [world, random] = [new World(seed, seed % 3 === 0 ? 'night' : 'day'), new Random(seed)];
   for (let picture = 0; picture < PICTURES; picture++) {
     // Someone passes the target every nine seconds.
     const time = 9 * Math.ceil(random.between(0, 12)) + random.between(-2.5, 2.5);
     const camera = rotation(random.between(0, 2 * Math.PI), -random.between(0.4, 1.1));
-    const { position } = world.look(time, new DroneView(LENS, [0, 0, -20], camera));
+    const { position } = world.momentAt(time, new DroneView(LENS, [0, 0, -20], camera));
     const from = add(position, rotate(camera, [1, 0, 0]), -random.between(18, 45));
-    const moment = world.look(time, new DroneView(LENS, from, camera));
+    const moment = world.momentAt(time, new DroneView(LENS, from, camera));
     const { data, format, width, height } = moment.render();
     const [id, file] = [images.length, `${seed}-${picture}.png`];
     const raw = { width, height, channels: format === 'gray' ? 1 : 3 } as const;

@@ -93,7 +93,7 @@ async function serve(firmware, { config = {}, engine, signing } = {}) {
     const { position, camera } = firmware.pose;
     const ray = rotate(camera, [1, 0, 0]);
     const origin = add(position, ray, -position[2] / ray[2]);
-    scene = { origin, began: clock.now(), world: new World(1, false), exposed: [] };
+    scene = { origin, began: clock.now(), world: new World(1, 'day'), exposed: [] };
   }
 
   async function film() {
@@ -102,7 +102,7 @@ async function serve(firmware, { config = {}, engine, signing } = {}) {
     if (!(time - exposed.at(-1)?.time < 0.9 / FRAME_RATE)) {
       const from = subtract(position, origin);
       const view = new DroneView({ ...PICTURE, fieldOfView: 60 }, from, camera);
-      exposed.push(world.look(time, view, from));
+      exposed.push(world.momentAt(time, view, from));
     }
     if (time - exposed[0].time < 0.9 * LATENCY) return;
     moment = exposed.shift();

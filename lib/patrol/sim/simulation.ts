@@ -94,7 +94,7 @@ export class Simulation {
     for (;;) {
       await clock.advance(1 / FRAME_RATE);
       const view = new DroneView({ ...PICTURE, fieldOfView }, copter.position, copter.camera);
-      this.#exposed.push(this.#world.look(clock.now(), view, copter.position));
+      this.#exposed.push(this.#world.momentAt(clock.now(), view, copter.position));
       const age = clock.now() - this.#exposed[0].time;
       if (age > this.config.camera.latency - 0.5 / FRAME_RATE) return this.#exposed.splice(0, 1)[0];
     }

@@ -1,7 +1,7 @@
 import type { PlainFrame } from '../../runtime/index.js';
 import { type Box, overlap } from '../../support/box.js';
 import { Random } from '../../support/random.js';
-import type { Vector } from '../control/geometry.js';
+import { type Vector, ZERO } from '../control/geometry.js';
 import { type DroneView, LAND_ORIGIN, onLand } from './camera.js';
 import { Crowd, MEADOW, type People, type Person } from './crowd.js';
 import type { Canvas } from './scene/canvas.js';
@@ -58,8 +58,8 @@ export class World {
     return [speed * Math.cos(bearing), speed * Math.sin(bearing), 0.4 * Math.sin(time / 0.9)];
   }
 
-  /** `drone` is where the camera is. */
-  look(time: number, view: DroneView, drone: Vector): Moment {
+  /** `drone` is where the camera is, which only a site and strollers need. */
+  momentAt(time: number, view: DroneView, drone: Vector = ZERO): Moment {
     const figureOf = ({ id, outfit, position, heading, walked }: Person) => {
       const [feet, facing] = [onLand(position), { x: Math.sin(heading), y: -Math.cos(heading) }];
       if (!(view.zoomAt(feet) > 0)) return [];
