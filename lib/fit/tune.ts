@@ -38,7 +38,7 @@ const multiply =
 
 const MOVES = [
   ...(['incumbent', 'challenger', 'neighbour'] as const).map((term) => add('belief', term, 0.6)),
-  ...(['vanish', 'vanishCovered', 'return', 'displaced'] as const).map((term) =>
+  ...(['vanish', 'vanishCovered', 'return', 'emergence', 'displaced'] as const).map((term) =>
     add('belief', term, 1),
   ),
   ...(['absence', 'miss', 'link', 'unowned'] as const).map((term) => add('belief', term, 0.25)),

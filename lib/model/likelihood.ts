@@ -38,6 +38,7 @@ export const BELIEF_TERMS = [
   'vanishCovered',
   'absence',
   'return',
+  'emergence',
   'returnLink',
   'returnUnclaimed',
   'neighbour',

@@ -128,7 +128,12 @@ export function transitionsOf(
         appearanceTerms(from, own, from === hidden ? 0 : paired[i][j], gallery),
         from.observed ? {} : returnTerms(from, i, j),
         from === hidden
-          ? { return: 1, returnLink: logOdds[i][j], returnUnclaimed: logOf(unclaimed[j]) }
+          ? {
+              return: 1,
+              emergence: Number(!from.displaced),
+              returnLink: logOdds[i][j],
+              returnUnclaimed: logOf(unclaimed[j]),
+            }
           : { link: logOf(paired[i][j]) },
       ),
     ),
