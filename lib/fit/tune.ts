@@ -38,9 +38,9 @@ const multiply =
 
 const MOVES = [
   ...(['incumbent', 'challenger', 'neighbour'] as const).map((term) => add('belief', term, 0.6)),
-  ...(['vanish', 'vanishCovered', 'return', 'emergence', 'displaced'] as const).map((term) =>
-    add('belief', term, 1),
-  ),
+  ...(
+    ['vanish', 'vanishCovered', 'return', 'emergence', 'displaced', 'displacedCrowding'] as const
+  ).map((term) => add('belief', term, 1)),
   ...(['absence', 'miss', 'link', 'unowned'] as const).map((term) => add('belief', term, 0.25)),
   ...(
     ['change', 'incumbentLikeness', 'challengerLikeness', 'challengerChange', 'shortfall'] as const

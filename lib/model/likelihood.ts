@@ -44,6 +44,7 @@ export const BELIEF_TERMS = [
   'neighbour',
   'unowned',
   'displaced',
+  'displacedCrowding',
   'change',
   'incumbent',
   'incumbentLikeness',

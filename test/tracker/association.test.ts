@@ -126,6 +126,17 @@ describe('with a twin', () => {
     expect(results.slice(22).filter(({ status }) => status === 'tracking')).toEqual([]);
   });
 
+  test("in traffic, one near the target's place after a blackout is not claimed", () => {
+    const traffic = [40, 160, 200].map((x) => person(boxAt(x), 1.2, 0.3));
+    const results = follow(
+      80,
+      (i) =>
+        i < 20 ? [person(boxAt(100)), ...traffic] : i < 50 ? [] : [person(boxAt(120), 0.6, 0.4)],
+      (i) => (i < 20 || i > 50 ? STILL : { ...STILL, variance: 3600, cut: true }),
+    );
+    expect(results.slice(22).filter(({ status }) => status === 'tracking')).toEqual([]);
+  });
+
   test('that comes out of the same cover, it is uncertain, and both are offered', () => {
     const last = follow(34, (i) => {
       if (i < 15) return [person(boxAt(100))];

@@ -106,9 +106,11 @@ export function transitionsOf(
     logOf(Math.max(1 - sum(paired.map((row, k) => (k === i ? 0 : row[j] * settled[k]))), 0));
 
   // An object that appears far away just after the target has vanished is another, but for a cut.
+  // After a long outage any of the objects in a crowded scene may have come to its place.
   const returnTerms = (from: Hypothesis, i: number, j: number): BeliefTerms => ({
     unowned: unowned(i, j),
-    displaced: from.displaced ? logistic(likeness[j]) : 0,
+    displaced: from.displaced ? logistic(likeness[j]) ** 2 : 0,
+    displacedCrowding: from.displaced ? (1 - recency(from)) * Math.log1p(gallery.objectCount) : 0,
     leap: from.displaced ? 0 : links[i][j].distance * recency(from),
   });
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
