@@ -18,7 +18,7 @@ constexpr size_t kMostBlocks = 4;
 
 template <int kBlocks>
 KESTREL_INLINE void addStep(const uint8_t* const* inputs, size_t at, const int8_t* row,
-                            size_t blockBytes, __m512i (&sums)[kPixels][kBlocks]) {
+                            size_t blockBytes, __m512i* sums) {
   __m512i weights[kBlocks];
 #pragma GCC unroll 4
   for (int b = 0; b < kBlocks; ++b) weights[b] = _mm512_loadu_si512(row + b * blockBytes);
@@ -30,7 +30,7 @@ KESTREL_INLINE void addStep(const uint8_t* const* inputs, size_t at, const int8_
     // Given the intrinsic, GCC copies each sum to another register and runs out of them.
 #pragma GCC unroll 4
     for (int b = 0; b < kBlocks; ++b) {
-      asm("vpdpbusd %2, %1, %0" : "+v"(sums[i][b]) : "v"(x), "v"(weights[b]));
+      asm("vpdpbusd %2, %1, %0" : "+v"(sums[i * kBlocks + b]) : "v"(x), "v"(weights[b]));
     }
   }
 }
@@ -59,11 +59,9 @@ KESTREL_VNNI void runBlocks(const Part part, size_t block) {
   const float* scales = part.scales + 2 * kBlock * block;
   const uint8_t* const* inputs = part.inputs;
   for (size_t first = 0; first < part.pixels; first += kPixels) {
-    __m512i sums[kPixels][kBlocks];
+    __m512i sums[kPixels * kBlocks];
 #pragma GCC unroll 24
-    for (int i = 0; i < kPixels * kBlocks; ++i) {
-      sums[i / kBlocks][i % kBlocks] = _mm512_setzero_si512();
-    }
+    for (int i = 0; i < kPixels * kBlocks; ++i) sums[i] = _mm512_setzero_si512();
     const int8_t* row = part.weights + block * blockBytes;
     for (size_t tap = 0; tap < part.taps; ++tap, inputs += kPixels) {
       for (size_t at = 0; at < length; at += kRun, row += kRunBytes) {
@@ -79,7 +77,7 @@ KESTREL_VNNI void runBlocks(const Part part, size_t block) {
       if (first + i >= part.pixels) break;
 #pragma GCC unroll 4
       for (int b = 0; b < kBlocks; ++b) {
-        finish<kSkips>(part, sums[i][b], scales + 2 * kBlock * b, skipScale,
+        finish<kSkips>(part, sums[i * kBlocks + b], scales + 2 * kBlock * b, skipScale,
                        (first + i) * part.outputs + (block + b) * kBlock,
                        b + 1 < kBlocks ? 0xffff : last);
       }

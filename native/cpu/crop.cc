@@ -122,7 +122,7 @@ void sumUpright(Pixels pixels, const FrameLayout& layout, const Group& group, co
   std::vector<float> line(length);
   const uint8_t* origin = pixels.bytes + grid.offset + start;
   for (int row = 0; row < s.side; ++row) {
-    Rows taps[kMaxBlurTaps];
+    Rows taps[kMaxBlurTaps] = {};
     for (int tap = 0; tap < s.down.count; ++tap) {
       const Neighbours n = neighbours(s.e * s.down.at(row, tap) + s.f, grid.densityY, grid.height);
       taps[tap] = {origin + n.low * grid.stride, origin + n.high * grid.stride, n.share};
