@@ -1,5 +1,6 @@
 import type { Likelihood } from '../../model/index.js';
 import { boxAround, centreOf, type Box } from '../../support/box.js';
+import { SETTINGS } from '../settings.js';
 import { aged, startGallery, type Gallery } from './gallery.js';
 import { predictMotion, startMotion } from './kalman.js';
 import type { Track } from './link.js';
@@ -62,6 +63,8 @@ export function predict(
   const [hidden, { box }] = [moved(belief.hidden), belief.hidden.motion];
   const { width, height } = hidden.motion.box;
   const gallery = aged(belief.gallery, seconds, width / box.width, height / box.height);
+  // After a cut or a stall the target may be at any distance, so another size is no sign of cover.
+  if (camera.cut || camera.resumed) gallery.growth = 2 * SETTINGS.usualResize;
   // What vanishes is often last seen in part, so the hidden target has the size that was learned.
   hidden.motion.box = boxAround(
     centreOf(hidden.motion.box),
