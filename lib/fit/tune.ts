@@ -1,7 +1,7 @@
 import type { Likelihood } from '../model/index.js';
 import { overlap } from '../support/box.js';
 import { renewal } from '../tracker/associate/link.js';
-import { firstReport, nextReport } from '../tracker/result.js';
+import { afterOutage, firstReport, nextReport } from '../tracker/result.js';
 import { WEIGHTS } from './faults.js';
 import type { Episode } from './record.js';
 import { rounded } from './regression.js';
@@ -55,8 +55,8 @@ export function utilityOf(episodes: Episode[], likelihood: Likelihood): number {
   let [total, weights] = [0, 0];
   for (const episode of episodes) {
     let report = firstReport(episode.box, 1, 1);
-    for (const { frame, association, decision } of replay(episode, likelihood)) {
-      report = nextReport(report, association.belief, decision, UNBOUNDED);
+    for (const { frame, predicted, association, decision } of replay(episode, likelihood)) {
+      report = nextReport(afterOutage(report, predicted), association.belief, decision, UNBOUNDED);
       const { box } = decision.best.motion;
       const fit = frame.truth && !frame.hidden ? overlap(box, frame.truth) : 0;
       const claim = isOnTarget(frame, box) ? RIGHT_CLAIM * Number(!frame.hidden) : WRONG_CLAIM;
