@@ -1,5 +1,6 @@
 // The weights of native/cpu/convolution.cc. Those of 7 bits are rounded so that its 16-bit sums cannot overflow.
 import type { Kernel } from './arithmetic.js';
+import { largestMagnitude } from './quantise.js';
 
 /** Outputs in a block, and inputs in a run. */
 export const [BLOCK, RUN] = [16, 32];
@@ -26,12 +27,7 @@ export function packedLength({ shape: [outputs], weights }: Kernel): number {
 
 /** The least step at which these weights fit into bytes. */
 function wideStep(line: Float32Array): number {
-  let largest = 1e-30;
-  for (let i = 0; i < line.length; i++) {
-    const size = Math.abs(line[i]);
-    if (size > largest) largest = size;
-  }
-  return largest / 127;
+  return Math.max(largestMagnitude(line), 1e-30) / 127;
 }
 
 /** The least step at which they keep to the limits of 16-bit sums. */

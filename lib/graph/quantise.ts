@@ -13,15 +13,20 @@ export interface Grid {
 /** Keeps a dead channel's scale positive and its bias within 32 bits. */
 const SMALLEST_WEIGHT = 1e-4;
 
+export function largestMagnitude(values: Float32Array): number {
+  let largest = 0;
+  for (let i = 0; i < values.length; i++) {
+    const size = Math.abs(values[i]);
+    if (size > largest) largest = size;
+  }
+  return largest;
+}
+
 /** For each output channel, the step at which its largest weight becomes `limit`. */
 function weightSteps({ weights, gain }: Kernel, limit: number): Float32Array {
   const span = weights.length / gain.length;
   return gain.map((factor, channel) => {
-    let largest = 0;
-    for (let i = channel * span, end = i + span; i < end; i++) {
-      const size = Math.abs(weights[i]);
-      if (size > largest) largest = size;
-    }
+    const largest = largestMagnitude(weights.subarray(channel * span, (channel + 1) * span));
     return Math.max(largest * Math.abs(factor), SMALLEST_WEIGHT) / limit;
   });
 }
