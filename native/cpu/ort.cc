@@ -1,6 +1,7 @@
 #include "cpu/ort.h"
 
 #include <cstring>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -119,8 +120,15 @@ std::shared_ptr<Program> Ort::compile(const std::vector<uint8_t>& onnx, std::vec
   for (const auto& [key, value] : kSessionSettings) {
     check(api_.AddSessionConfigEntry(options.get(), key, value));
   }
+  // The first session adds our domain to a table of the whole process, and the library takes no
+  // lock between looking for it there and adding it. Later sessions only read the table.
+  static std::mutex firstSession;
+  static bool domainAdded = false;
+  std::unique_lock<std::mutex> lock(firstSession);
+  if (domainAdded) lock.unlock();
   auto session = make(api_.ReleaseSession, api_.CreateSessionFromArray, environment_.get(),
                       onnx.data(), onnx.size(), options.get());
+  if (lock) domainAdded = true;
   return std::make_shared<Session>(shared_from_this(), std::move(session), std::move(ports));
 }
 

@@ -31,7 +31,7 @@ test.each(['oursFirst', 'theirsFirst'])(
   },
 );
 
-test('two workers each run an engine', async () => {
+test('two workers may compile their first graphs at the same instant', { repeats: 5 }, async () => {
   expect(await scenario('twoWorkers')).toEqual([answer, answer]);
 });
 

@@ -10,12 +10,20 @@ const { Runtime } = await import('../../../lib/runtime/index.ts');
 const { longWork, runner, smallGraph } = await import('../graphs.ts');
 
 const open = () => Runtime.open({ threads: 2 });
-const inWorker = (name) => new Worker(new URL(import.meta.url), { workerData: name });
+const waiting = new Int32Array(new SharedArrayBuffer(4));
+const inWorker = (name) => new Worker(new URL(import.meta.url), { workerData: { name, waiting } });
 
-async function runOurs() {
-  const runtime = await open();
-  const [y] = await runner(runtime, await runtime.compile(await smallGraph()))([1, 2, 3, 4]);
+async function runOurs(beforeCompiling) {
+  const [runtime, source] = [await open(), await smallGraph()];
+  beforeCompiling?.();
+  const [y] = await runner(runtime, await runtime.compile(source))([1, 2, 3, 4]);
   return y;
+}
+
+/** Spins, so that both workers go on in the same instant. */
+function meetOtherWorker() {
+  Atomics.add(workerData.waiting, 0, 1);
+  while (Atomics.load(workerData.waiting, 0) < 2);
 }
 
 async function runTheirs() {
@@ -48,12 +56,13 @@ async function getBusy() {
 
 const scenarios = {
   runOurs,
+  runInStep: () => runOurs(meetOtherWorker),
   getBusy,
   oursFirst: () => inTurn([runOurs, runTheirs, runOurs]),
   theirsFirst: () => inTurn([runTheirs, runOurs, runTheirs]),
 
   twoWorkers: () =>
-    Promise.all([0, 1].map(async () => (await once(inWorker('runOurs'), 'message'))[0])),
+    Promise.all([0, 1].map(async () => (await once(inWorker('runInStep'), 'message'))[0])),
 
   async workersEndedMidRun() {
     for (let i = 0; i < 3; i++) {
@@ -107,4 +116,4 @@ const scenarios = {
 };
 
 if (isMainThread) console.log(JSON.stringify(await scenarios[process.argv[2]]()));
-else parentPort.postMessage(await scenarios[workerData]());
+else parentPort.postMessage(await scenarios[workerData.name]());
