@@ -30,6 +30,11 @@ export class Arithmetic {
     return x.conv(weight, x.graph.constant([kernel.bias.length], kernel.bias), options);
   }
 
+  /** Takes each colour's mean from an RGB picture, and multiplies by its gain. */
+  normalise(x: Value, means: number[], gains: number[]): Value {
+    return x.sub(x.graph.constant([1, 3, 1, 1], means)).mul(x.graph.constant([1, 3, 1, 1], gains));
+  }
+
   /** Marks a tensor that a convolution reads, or that skips ahead to an addition. */
   activation(_name: string, x: Value): Value {
     return x;

@@ -10,16 +10,56 @@ interface Convolution {
   options: ConvOptions;
 }
 
+/** A node of native/cpu/ort_operator.cc, which gives `like` as bytes or as floats. */
+function ownNode(
+  opType: string,
+  inputs: (Value | undefined)[],
+  geometry: readonly number[],
+  like: Value,
+  type = DataType.UINT8,
+): Value {
+  return like.graph.foreignNode(
+    { opType, inputs, attributes: { geometry }, foreign: { domain: 'kestrel', type } },
+    type === DataType.UINT8 ? channelsLast(like) : like.shape,
+  );
+}
+
+/** What a value pools, if it was made by this operator. */
+function poolOf(x: Value, opType: 'MaxPool' | 'AveragePool') {
+  const node = x.graph.nodeOf(x, opType);
+  if (!node) return undefined;
+  const [size, stride, padding] = ['kernel_shape', 'strides', 'pads'].map(
+    (name) => (node.attributes[name] as number[])[0],
+  );
+  return { input: node.inputs[0] as Value, size, stride, padding };
+}
+
+/** The map of twice the sides whose squares of four cells a value averages. */
+function doubleOf(x: Value): Value | undefined {
+  const pool = poolOf(x, 'AveragePool');
+  const halves = pool?.size === 2 && pool.stride === 2 && pool.padding === 0;
+  return halves && pool.input.shape.slice(2).every((side) => side % 2 === 0)
+    ? pool.input
+    : undefined;
+}
+
+/** Height, width and channels. */
+function sidesOf(x: Value): Shape {
+  return channelsLast(x).slice(1);
+}
+
 function channelsLast({ shape: [count, channels, height, width] }: Value): Shape {
   return [count, height, width, channels];
 }
 
 /**
- * The unsigned form with the engine's own convolution, for x64 with AVX2 or AVX-512 VNNI. That
- * operator also adds a skip, rectifies and rounds, so it is made only where its result is rounded.
+ * The unsigned form with the engine's own operators, for x64 with AVX2 or AVX-512 VNNI. Its
+ * convolution also adds a skip, rectifies and rounds, so it is made only where its result is rounded.
  * It takes the place of the plain nodes that led there, which building then leaves out.
  */
 export class FusedInt8 extends UnsignedInt8 {
+  /** The pictures, means and gains, by their normalised forms. */
+  readonly #pictures = new Map<Value, { x: Value; numbers: number[] }>();
   /** By their results, as they are or marked with `result`. */
   readonly #convolutions = new Map<Value, Convolution>();
   /** Each rounded tensor's bytes, with their channels last. */
@@ -31,6 +71,12 @@ export class FusedInt8 extends UnsignedInt8 {
     return plain;
   }
 
+  override normalise(x: Value, means: number[], gains: number[]): Value {
+    const plain = super.normalise(x, means, gains);
+    this.#pictures.set(plain, { x, numbers: [...means, ...gains] });
+    return plain;
+  }
+
   override result(name: string, x: Value): Value {
     const [rounded, convolution] = [super.result(name, x), this.#convolutions.get(x)];
     if (convolution) this.#convolutions.set(rounded, convolution);
@@ -38,10 +84,18 @@ export class FusedInt8 extends UnsignedInt8 {
   }
 
   protected override roundTrip(x: Value, grid: Grid): Value {
-    const fused = this.#convolved(x, grid) ?? this.#pooled(x, grid) ?? this.#upsampled(x, grid);
+    const fused =
+      this.#convolved(x, grid) ??
+      this.#pooled(x, grid) ??
+      this.#upsampled(x, grid) ??
+      this.#pictured(x, grid);
     const bytes = fused?.transpose(0, 3, 1, 2) ?? quantise(x, grid);
     const rounded = dequantise(bytes, grid);
     this.#bytes.set(rounded, fused ?? bytes.transpose(0, 2, 3, 1));
+    if (fused) {
+      const inputs = [fused, x.graph.constant([2], [grid.step, grid.zero[0]])];
+      x.graph.outputAs(rounded, ownNode('Dequantise', inputs, sidesOf(x), x, DataType.FLOAT));
+    }
     return rounded;
   }
 
@@ -49,16 +103,23 @@ export class FusedInt8 extends UnsignedInt8 {
     return x && this.#bytes.has(x) && this.gridOf(x) === grid ? this.#bytes.get(x) : undefined;
   }
 
-  /** ONNX Runtime would pool with the channels first, which takes twenty times as long. */
+  /** A normalised picture, which may have been halved. */
+  #pictured(x: Value, grid: Grid): Value | undefined {
+    const double = doubleOf(x);
+    const larger = [x, double, double && doubleOf(double)];
+    const halvings = larger.findIndex((one) => one && this.#pictures.has(one));
+    const picture = this.#pictures.get(larger[halvings] ?? x);
+    if (!picture) return undefined;
+    const numbers = x.graph.constant([8], [...picture.numbers, grid.step, grid.zero[0]]);
+    return ownNode('QuantiseImage', [picture.x, numbers], [...x.shape.slice(2), halvings], x);
+  }
+
   #pooled(x: Value, grid: Grid): Value | undefined {
-    const node = x.graph.nodeOf(x, 'MaxPool');
-    const bytes = this.#bytesOn(grid, node?.inputs[0]);
-    if (!node || !bytes) return undefined;
-    const foreign = { domain: 'com.microsoft', type: DataType.UINT8 };
-    return x.graph.foreignNode(
-      { ...node, opType: 'NhwcMaxPool', inputs: [bytes], foreign },
-      channelsLast(x),
-    );
+    const pool = poolOf(x, 'MaxPool');
+    const bytes = this.#bytesOn(grid, pool?.input);
+    if (!pool || !bytes) return undefined;
+    const { input, size, stride, padding } = pool;
+    return ownNode('MaxPool', [bytes], [...sidesOf(input), size, stride, 1, padding], x);
   }
 
   /** Gathering whole pixels is quicker than Resize. */
@@ -87,8 +148,9 @@ export class FusedInt8 extends UnsignedInt8 {
 
     const { kernel, options, x: input } = convolution;
     const [from, added] = [this.gridOf(input), skip && this.gridOf(skip)];
-    const [outputs, channels, size] = kernel.shape;
-    const packed = once(() => packWeights(kernel, this.weightBits));
+    const [outputs, , size] = kernel.shape;
+    const { stride = 1, dilation = 1, padding = 0 } = options;
+    const packed = once(() => packWeights(kernel, this.weightBits, dilation));
     const length = 2 * BLOCK * Math.ceil(outputs / BLOCK) + 1;
     const scales = (): Float32Array => {
       const { steps, totals, starts } = packed();
@@ -104,30 +166,13 @@ export class FusedInt8 extends UnsignedInt8 {
       values[length - 1] = skipScale;
       return values;
     };
-    const { stride = 1, dilation = 1, padding = 0 } = options;
-    const [, , height, width] = input.shape;
-    const geometry = [
-      height,
-      width,
-      channels,
-      outputs,
-      size,
-      stride,
-      dilation,
-      padding,
-      from.zero[0],
-      this.weightBits,
-    ];
+    const window = [...sidesOf(input), size, stride, dilation, padding];
     const inputs = [
       this.#bytes.get(input),
-      graph.stored([packedLength(kernel)], () => packed().bytes),
+      graph.stored([packedLength(kernel, this.weightBits, dilation)], () => packed().bytes),
       graph.stored([length], scales),
       skip && this.#bytes.get(skip),
     ];
-    const foreign = { domain: 'kestrel', type: DataType.UINT8 };
-    return graph.foreignNode(
-      { opType: 'Conv', inputs, attributes: { geometry }, foreign },
-      channelsLast(x),
-    );
+    return ownNode('Conv', inputs, [...window, outputs, from.zero[0], this.weightBits], x);
   }
 }

@@ -19,6 +19,8 @@ export interface BuiltGraph {
   inputs: Record<string, Shape>;
   outputs: Record<string, Shape>;
   ranges: Record<string, Range>;
+  /** Whether it has operators that ONNX does not define. */
+  foreign: boolean;
 }
 
 interface Node {
@@ -162,7 +164,8 @@ export class Graph {
         output: describe(outputs),
       },
     });
-    return { name, onnx: toBinary(ModelProtoSchema, model), inputs, outputs, ranges: this.#ranges };
+    const onnx = toBinary(ModelProtoSchema, model);
+    return { name, onnx, inputs, outputs, ranges: this.#ranges, foreign: domains.size > 0 };
   }
 }
 

@@ -2,10 +2,10 @@
 import type { Kernel } from './arithmetic.js';
 import { largestMagnitude } from './quantise.js';
 
-/** Outputs in a block, and inputs in a run. */
-export const [BLOCK, RUN] = [16, 32];
-/** A run is nine rows of 64 bytes: the starting sums, then four weights of each output in each row. */
-const [ROW, RUN_BYTES] = [4 * BLOCK, 4 * BLOCK * (1 + RUN / 4)];
+/** Outputs in a block, inputs in a step, and inputs in a run. */
+export const [BLOCK, STEP, RUN] = [16, 4, 32];
+/** A row holds a step's weights for each output of a block. A run's rows follow one of starting sums. */
+const [ROW, RUN_BYTES] = [STEP * BLOCK, STEP * BLOCK * (1 + RUN / STEP)];
 /**
  * Each output has two 16-bit sums in a run, which take its weights in alternate pairs. With inputs of
  * 0 to 255, a pair fits if it adds up to at most 128, and a sum if its 16 weights' sizes add up to at
@@ -21,16 +21,51 @@ export interface PackedWeights {
   starts: Float64Array;
 }
 
-export function packedLength({ shape: [outputs], weights }: Kernel): number {
-  return Math.ceil(outputs / BLOCK) * Math.ceil(weights.length / outputs / RUN) * RUN_BYTES;
+/** One output's weights, with their channels last, in segments that are padded with zeros. */
+interface Line {
+  /** Of the window, in each segment. */
+  taps: number;
+  /** From one segment to the next. */
+  pitch: number;
+  length: number;
+  blockBytes: number;
 }
 
-/** The least step at which these weights fit into bytes. */
-function wideStep(line: Float32Array): number {
-  return Math.max(largestMagnitude(line), 1e-30) / 127;
+/** VNNI reads each row of a window as a segment, or each tap if dilated. AVX2 reads it whole. */
+function lineOf({ shape: [, channels, size] }: Kernel, bits: 7 | 8, dilation: number): Line {
+  const taps = bits === 7 ? size ** 2 : dilation === 1 ? size : 1;
+  const [unit, bytes] = bits === 7 ? [RUN, RUN_BYTES] : [STEP, ROW];
+  const pitch = unit * Math.ceil((taps * channels) / unit);
+  const length = (pitch * size ** 2) / taps;
+  return { taps, pitch, length, blockBytes: (length / unit) * bytes };
 }
 
-/** The least step at which they keep to the limits of 16-bit sums. */
+export function packedLength(kernel: Kernel, bits: 7 | 8, dilation: number): number {
+  return Math.ceil(kernel.shape[0] / BLOCK) * lineOf(kernel, bits, dilation).blockBytes;
+}
+
+function byteOf(weight: number): number {
+  return ((weight + 128.5) | 0) - 128;
+}
+
+/** Each writes one output's weights from byte `first` on. */
+type PackLine = (
+  line: Float32Array,
+  bytes: Int8Array,
+  first: number,
+) => { step: number; total: number; start: number };
+
+const packWide: PackLine = (line, bytes, first) => {
+  const step = Math.max(largestMagnitude(line), 1e-30) / 127;
+  const factor = 1 / step;
+  let total = 0;
+  for (let at = 0; at < line.length; at++) {
+    total += bytes[first + (at >> 2) * ROW + (at & 3)] = byteOf(line[at] * factor);
+  }
+  return { step, total, start: 0 };
+};
+
+/** The least step at which weights keep to the limits of 16-bit sums. */
 function narrowStep(line: Float32Array): number {
   let [pair, sum] = [0, 0];
   for (let run = 0; run < line.length; run += RUN) {
@@ -49,61 +84,58 @@ function narrowStep(line: Float32Array): number {
   return Math.max(pair / 2 / LARGEST_PAIR, sum / LARGEST_SUM, 1e-30);
 }
 
-/** Writes one output's weights from byte `first` on, and gives their total and that of the starting sums. */
-function packLine(
-  line: Float32Array,
-  step: number,
-  bytes: Int8Array,
-  sums: Int16Array,
-  first: number,
-): number[] {
+const packNarrow: PackLine = (line, bytes, first) => {
+  const step = narrowStep(line);
   const factor = 1 / step;
   let [total, starts] = [0, 0];
   for (let run = 0, base = first; run < line.length; run += RUN, base += RUN_BYTES) {
-    for (let half = 0; half < 4; half += 2) {
+    for (let half = 0; half < STEP; half += 2) {
       let negative = 0;
-      for (let at = run + half, to = base + half + ROW; at < run + RUN; at += 4, to += ROW) {
-        const a = ((line[at] * factor + 128.5) | 0) - 128;
-        const b = ((line[at + 1] * factor + 128.5) | 0) - 128;
-        bytes[to] = a;
-        bytes[to + 1] = b;
+      for (let at = run + half, to = base + half + ROW; at < run + RUN; at += STEP, to += ROW) {
+        const a = (bytes[to] = byteOf(line[at] * factor));
+        const b = (bytes[to + 1] = byteOf(line[at + 1] * factor));
         total += a + b;
         negative += (a & (a >> 31)) + (b & (b >> 31));
       }
       // From here, the lowest sum that can occur is the lowest that 16 bits hold.
       const start = -255 * negative - 2 ** 15;
-      sums[(base + half) >> 1] = start;
+      bytes[base + half] = start;
+      bytes[base + half + 1] = start >> 8;
       starts += start;
     }
   }
-  return [total, starts];
-}
+  return { step, total, start: starts };
+};
 
-export function packWeights(kernel: Kernel, bits: 7 | 8): PackedWeights {
+export function packWeights(kernel: Kernel, bits: 7 | 8, dilation: number): PackedWeights {
   const { shape, weights, gain } = kernel;
   const [outputs, channels] = shape;
   const span = weights.length / outputs;
-  const [taps, runs] = [span / channels, Math.ceil(span / RUN)];
-  const bytes = new Int8Array(packedLength(kernel));
-  const sums = new Int16Array(bytes.buffer);
+  const layout = lineOf(kernel, bits, dilation);
+  const bytes = new Int8Array(packedLength(kernel, bits, dilation));
   const [steps, totals, starts] = [0, 1, 2].map(() => new Float64Array(outputs));
-  const line = new Float32Array(runs * RUN);
+  const line = new Float32Array(layout.length);
   for (let output = 0; output < outputs; output++) {
-    channelsLast(weights.subarray(output * span, (output + 1) * span), taps, line);
-    const step = bits === 8 ? wideStep(line) : narrowStep(line);
-    const first = Math.floor(output / BLOCK) * runs * RUN_BYTES + 4 * (output % BLOCK);
-    const [total, start] = packLine(line, step, bytes, sums, first);
-    totals[output] = total;
-    // 32-bit sums start from 0.
-    starts[output] = bits === 8 ? 0 : start;
+    channelsLast(weights.subarray(output * span, (output + 1) * span), channels, layout, line);
+    const first = Math.floor(output / BLOCK) * layout.blockBytes + STEP * (output % BLOCK);
+    const { step, total, start } = (bits === 8 ? packWide : packNarrow)(line, bytes, first);
     steps[output] = step * gain[output];
+    totals[output] = total;
+    starts[output] = start;
   }
   return { bytes, steps, totals, starts };
 }
 
-function channelsLast(weights: Float32Array, taps: number, line: Float32Array): void {
-  if (taps === 1) return line.set(weights);
-  for (let tap = 0, to = 0; tap < taps; tap++) {
-    for (let from = tap; from < weights.length; from += taps) line[to++] = weights[from];
+function channelsLast(
+  weights: Float32Array,
+  channels: number,
+  { taps, pitch }: Line,
+  line: Float32Array,
+): void {
+  const area = weights.length / channels;
+  if (area === 1) return line.set(weights);
+  for (let tap = 0; tap < area; tap++) {
+    let to = Math.floor(tap / taps) * pitch + (tap % taps) * channels;
+    for (let from = tap; from < weights.length; from += area) line[to++] = weights[from];
   }
 }

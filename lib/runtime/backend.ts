@@ -64,8 +64,7 @@ export async function openBackend(choice: BackendName | 'auto', threads: number)
 }
 
 async function start(addon: Addon, threads: number): Promise<Backend> {
-  const own = addon.int8WeightBits === 8 ? 'vnni' : 'avx2';
-  const int8Form = addon.prefersOwnConvolution ? own : addon.int8WeightBits;
+  const int8Form = { weightBits: addon.int8WeightBits, own: addon.prefersOwnConvolution };
   const scope = new Scope(new addon.Engine());
   try {
     const gpu = await scope.track((native) => native.open(onnxRuntimeLibrary, threads));

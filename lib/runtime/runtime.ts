@@ -101,7 +101,7 @@ export class Runtime {
     return this.#scope.track(async (native) => {
       const ports = portsOf(source);
       const handle = await (this.#compiler?.compile(source) ??
-        native.compileOnCpu(source.onnx, ports, source.heavy));
+        native.compileOnCpu(source.onnx, ports, source.heavy && !source.foreign));
       return new Program(this.#scope, handle, ports);
     }, `The ${source.name} graph could not be compiled`);
   }

@@ -1,10 +1,10 @@
 export type BackendName = 'cpu' | 'tensorrt';
 
 /**
- * The INT8 that a back end runs fastest: TensorRT's, that of the engine's own convolution, or ONNX
- * Runtime's with the widest weights that it multiplies without saturating.
+ * The INT8 that a back end runs fastest: TensorRT's, or on a CPU that with the widest weights that do
+ * not saturate, and the engine's `own` operators or ONNX Runtime's.
  */
-export type Int8Form = 'signed' | 'avx2' | 'vnni' | 7 | 8;
+export type Int8Form = 'signed' | { weightBits: 7 | 8; own: boolean };
 
 /** A compiled graph's source. Inputs and outputs are float32 and have static shapes. */
 export interface GraphSource {
@@ -16,6 +16,8 @@ export interface GraphSource {
   ranges: Record<string, readonly [number, number]>;
   /** Worth several CPU threads, and too heavy to run on the CPU in place of a GPU that fails it. */
   heavy: boolean;
+  /** Its heavy work is in the engine's own operators, which bring their own threads. */
+  foreign?: boolean;
   /** `int8` graphs carry their own Q/DQ nodes. `fp16` is a float graph that may run in half. */
   precision: 'fp32' | 'fp16' | 'int8';
 }

@@ -31,6 +31,7 @@ struct Parts {
   Backend backend;
   std::shared_ptr<Ort> ort;
   std::shared_ptr<FramePool> pool;
+  std::shared_ptr<ThreadPool> threads;
 };
 
 Reply replyWithProgram(std::shared_ptr<Program> program, Bytes& source) {
@@ -94,11 +95,12 @@ class Engine : public Napi::ObjectWrap<Engine> {
 
   Napi::Value open(const CallbackInfo& info) {
     const std::string library = info[0].As<Napi::String>();
-    const auto threads = static_cast<int>(toCount(info[1], "threads", 1, kMaxThreads));
+    const auto threads = toCount(info[1], "threads", 1, kMaxThreads);
     return mailbox_->ask(Env(), *compiler_, [library, threads, slot = parts_]() -> Reply {
-      const Backend backend = openBackend();
-      const Parts opened{backend, std::make_shared<Ort>(library, threads),
-                         std::make_shared<FramePool>(backend.device)};
+      const auto pool = std::make_shared<ThreadPool>(threads);
+      const Backend backend = openBackend(pool);
+      const Parts opened{backend, std::make_shared<Ort>(library, pool),
+                         std::make_shared<FramePool>(backend.device), pool};
       return [slot, opened](Napi::Env env) -> Napi::Value {
         *slot = opened;
         if (!opened.backend.planner) return env.Undefined();
@@ -208,11 +210,15 @@ class Engine : public Napi::ObjectWrap<Engine> {
   }
 
   Napi::Value submit(const CallbackInfo& info) {
-    return mailbox_->ask(
-        Env(), *runner_,
-        [device = parts().backend.device, batch = toBatch(info[0])]() mutable -> Reply {
-          return [reads = batch.execute(*device)](Napi::Env env) { return fromReads(env, reads); };
-        });
+    return mailbox_->ask(Env(), *runner_,
+                         [device = parts().backend.device, threads = parts().threads,
+                          batch = toBatch(info[0])]() mutable -> Reply {
+                           auto reads = batch.execute(*device);
+                           threads->rest();  // JavaScript is about to need a core.
+                           return [reads = std::move(reads)](Napi::Env env) {
+                             return fromReads(env, reads);
+                           };
+                         });
   }
 
   Napi::Value release(const CallbackInfo& info) {

@@ -8,6 +8,7 @@
 
 #include "core/device.h"
 #include "core/program.h"
+#include "core/thread_pool.h"
 
 namespace kestrel {
 
@@ -40,6 +41,7 @@ struct Backend {
 };
 
 // Each addon links one definition of this. It throws if the back end cannot be used.
-Backend openBackend();
+// Only the CPU's has a use for the pool.
+Backend openBackend(std::shared_ptr<ThreadPool> pool);
 
 }  // namespace kestrel

@@ -30,25 +30,36 @@ Worker::~Worker() {
 }
 
 void Worker::post(std::function<void()> job) {
-  {
-    const std::lock_guard lock(mutex_);
-    jobs_.push_back(std::move(job));
-  }
-  changed_.notify_all();
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  wake(lock);
 }
 
 void Worker::halt(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   halted_ = true;
-  changed_.notify_all();
-  changed_.wait_for(lock, patience, [this] { return ended_; });
+  wake(lock);
+  lock.lock();
+  hasEnded_.wait_for(lock, patience, [this] { return ended_; });
+}
+
+// It unlocks first, so that the thread does not wake only to wait for the mutex.
+void Worker::wake(std::unique_lock<std::mutex>& lock) {
+  const bool asleep = std::exchange(asleep_, false);
+  lock.unlock();
+  if (asleep) wakeups_.release();
 }
 
 void Worker::serve() {
   flushDenormals();
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [this] { return halted_ || !jobs_.empty(); });
+    while (!halted_ && jobs_.empty()) {
+      asleep_ = true;
+      lock.unlock();
+      wakeups_.acquire();
+      lock.lock();
+    }
     if (halted_) break;
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
@@ -58,7 +69,7 @@ void Worker::serve() {
     lock.lock();
   }
   ended_ = true;
-  changed_.notify_all();
+  hasEnded_.notify_all();
 }
 
 }  // namespace kestrel

@@ -7,6 +7,8 @@
 #include <mutex>
 #include <thread>
 
+#include "core/semaphore.h"
+
 namespace kestrel {
 
 // A thread that runs jobs in the order they were posted. Jobs must not throw.
@@ -23,10 +25,13 @@ class Worker {
 
  private:
   void serve();
+  void wake(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  Semaphore wakeups_;
+  std::condition_variable hasEnded_;
   std::deque<std::function<void()>> jobs_;
+  bool asleep_ = false;
   bool halted_ = false;
   bool ended_ = false;
   std::thread thread_;

@@ -1,10 +1,7 @@
 #include "cpu/convolution.h"
 
-#include <algorithm>
 #include <cstring>
-#include <memory>
 
-#include "core/require.h"
 #include "cpu/convolution_kernels.h"
 #include "cpu/features.h"
 
@@ -15,122 +12,113 @@ using namespace convolution;
 
 // Few enough for their inputs to stay in the cache while each block passes over them.
 constexpr size_t kMostTilesInPart = 14;
-constexpr int64_t kMostSide = 4096, kMostChannels = 8192, kMostWindow = 16;
 
-int divideUp(int count, int size) {
+size_t divideUp(size_t count, size_t size) {
   return (count + size - 1) / size;
 }
 
-// Copies whole runs, and so up to a run more than `length`, which is quicker than a call to memcpy.
-inline void copyRuns(uint8_t* to, const uint8_t* from, size_t length) {
-  size_t at = 0;
-  do {
-    std::memcpy(to + at, from + at, kRun);
-  } while ((at += kRun) < length);
+// At least `length` bytes, and a run more for the copies and reads that overshoot.
+uint8_t* roomIn(std::vector<uint8_t>& scratch, size_t length) {
+  if (scratch.size() < length + kRun) scratch.resize(length + kRun);
+  return scratch.data();
 }
 
 }  // namespace
 
-Convolution::Convolution(const std::vector<int64_t>& geometry) {
-  require(geometry.size() == 10, "A convolution's geometry has ten numbers");
-  auto next = [at = geometry.begin()](int64_t lowest, int64_t highest) mutable {
-    require(*at >= lowest && *at <= highest, "A convolution's geometry is out of range");
-    return static_cast<int>(*at++);
-  };
-  for (int* side : {&height_, &width_}) *side = next(1, kMostSide);
-  for (int* count : {&channels_, &outputs_}) *count = next(1, kMostChannels);
-  for (int* length : {&size_, &stride_, &dilation_}) *length = next(1, kMostWindow);
-  const int reach = dilation_ * (size_ - 1);
-  padding_ = next(0, reach);
-  zero_ = next(0, 255);
-  weightBits_ = next(7, 8);
-  require(weightBits_ == 8 ? hasAvx512Vnni() : hasAvx2(), "The processor lacks this convolution");
-  require(std::min(height_, width_) + 2 * padding_ > reach, "A convolution's window does not fit");
-  rows_ = divideUp(height_ + 2 * padding_ - reach, stride_);
-  columns_ = divideUp(width_ + 2 * padding_ - reach, stride_);
-  blocks_ = divideUp(outputs_, kBlock);
-  runs_ = divideUp(size_ * size_ * channels_, kRun);
-  tiles_ = divideUp(rows_ * columns_, kPixels);
-  outside_.assign(channels_ + kRun, static_cast<uint8_t>(zero_));
+Convolution::Convolution(Geometry geometry)
+    : window_(geometry),
+      outputs_(geometry.channels()),
+      zero_(geometry.next(0, 255)),
+      weightBits_(geometry.next(7, 8)),
+      blocks_(divideUp(outputs_, kBlock)),
+      tiles_(divideUp(window_.rows * window_.columns, kPixels)) {
+  const bool vnni = weightBits_ == 8;
+  require(vnni ? hasAvx512Vnni() : hasAvx2(), "The processor lacks this convolution");
+  const Window& w = window_;
+  const size_t channels = w.channels, taps = w.dilation == 1 ? w.size : 1;
+  for (int down = 0; down < w.size; ++down) {
+    for (int across = 0; across < w.size; across += taps) {
+      offsets_.push_back(w.dilation * (down * w.paddedRowLength() + across * channels));
+    }
+  }
+  segment_ = taps * channels;
+  gathers_ = !vnni && segment_ % kRun != 0 && offsets_.size() > 1;
+  const size_t unit = vnni ? kStep : kRun;
+  length_ = unit * divideUp(gathers_ ? offsets_.size() * segment_ : segment_, unit);
+  blockBytes_ = (gathers_ ? 1 : offsets_.size()) * length_ / unit * (vnni ? kRowBytes : kRunBytes);
 }
 
-std::vector<size_t> Convolution::lengths() const {
-  const size_t blocks = blocks_, output = size_t{1} * rows_ * columns_ * outputs_;
-  return {size_t{1} * height_ * width_ * channels_, blocks * runs_ * kRunBytes,
-          blocks * 2 * kBlock + 1, output, output};
+std::vector<size_t> Convolution::inputLengths() const {
+  return {window_.inputLength(), blocks_ * blockBytes_, blocks_ * 2 * kBlock + 1,
+          size_t{1} * window_.rows * window_.columns * outputs_};
 }
 
 size_t Convolution::partsFor(size_t threads) const {
-  const size_t tiles = tiles_, round = threads * kMostTilesInPart;
-  return std::min(tiles, threads * ((tiles + round - 1) / round));
+  // A thread that is ahead can take the second part of another's.
+  return std::min(tiles_,
+                  threads * std::max<size_t>(2, divideUp(tiles_, threads * kMostTilesInPart)));
 }
 
-inline __attribute__((always_inline)) const uint8_t* Convolution::tapAt(const uint8_t* input,
-                                                                        int row, int column,
-                                                                        int down,
-                                                                        int across) const {
-  const int y = row * stride_ - padding_ + down * dilation_;
-  const int x = column * stride_ - padding_ + across * dilation_;
-  const bool inside = y >= 0 && y < height_ && x >= 0 && x < width_;
-  return inside ? input + (size_t{1} * y * width_ + x) * channels_ : outside_.data();
-}
-
-// It may write up to a run of bytes past the window's end.
-inline void Convolution::copyWindow(const uint8_t* input, int row, int column, uint8_t* to) const {
-  const int top = row * stride_ - padding_, left = column * stride_ - padding_;
-  const size_t channels = channels_, line = size_ * channels, pitch = width_ * channels;
-  const size_t start = top * pitch + left * channels, end = start + (size_ - 1) * pitch + line;
-  const size_t length = height_ * pitch;
-  if (dilation_ == 1 && top >= 0 && left >= 0 && left + size_ <= width_ && end + kRun <= length) {
-    for (size_t from = start; from < end; from += pitch, to += line)
-      copyRuns(to, input + from, line);
-    return;
+const uint8_t* Convolution::paddedRows(const uint8_t* input, int top, int bottom) const {
+  const Window& w = window_;
+  const size_t row = w.rowLength(), margin = size_t{1} * w.padding * w.channels;
+  if (w.padding == 0 && length_ == segment_) return input + top * row;
+  thread_local std::vector<uint8_t> scratch;
+  uint8_t* const rows = roomIn(scratch, (bottom - top + 1) * w.paddedRowLength());
+  uint8_t* to = rows;
+  for (int y = top - w.padding; y <= bottom - w.padding; ++y) {
+    to = std::fill_n(to, margin, zero_);
+    to = y >= 0 && y < w.height ? std::copy_n(input + y * row, row, to)
+                                : std::fill_n(to, row, zero_);
+    to = std::fill_n(to, margin, zero_);
   }
-  for (int down = 0; down < size_; ++down) {
-    for (int across = 0; across < size_; ++across, to += channels) {
-      const uint8_t* from = tapAt(input, row, column, down, across);
-      if (from == outside_.data() || from - input + channels + kRun <= length) {
-        copyRuns(to, from, channels);
-      } else {
-        std::memcpy(to, from, channels);
-      }
+  return rows;
+}
+
+void Convolution::gather(std::vector<const uint8_t*>& windows) const {
+  thread_local std::vector<uint8_t> scratch;
+  uint8_t* line = roomIn(scratch, windows.size() * length_);
+  const size_t segment = segment_;
+  for (const uint8_t*& window : windows) {
+    uint8_t* to = line;
+    for (const size_t offset : offsets_) {
+      // Whole runs are quicker to copy than a call to memcpy is.
+      for (size_t at = 0; at < segment; at += kRun)
+        std::memcpy(to + at, window + offset + at, kRun);
+      to += segment;
     }
+    window = line;
+    line += length_;
   }
 }
 
 void Convolution::run(const Operands& operands, size_t part, size_t parts) const {
-  const int first = static_cast<int>(tiles_ * part / parts) * kPixels;
-  const int count = static_cast<int>(tiles_ * (part + 1) / parts) * kPixels - first;
-  const int pixels = rows_ * columns_;
+  const Window& w = window_;
+  const Slice tiles(tiles_, part, parts);
+  const int first = tiles.first * kPixels, end = std::min(tiles.end * kPixels, w.rows * w.columns);
+  const uint8_t* row =
+      paddedRows(static_cast<const uint8_t*>(operands.inputs[0]), first / w.columns * w.stride,
+                 (end - 1) / w.columns * w.stride + w.span() - 1);
 
-  // Pixels that are whole runs are read where they are. Otherwise each window is copied to a line.
-  const bool inPlace = channels_ % kRun == 0;
-  const size_t taps = inPlace ? size_ * size_ : 1;
-  const size_t window = size_t{kRun} * runs_;
-  std::vector<const uint8_t*> inputs(count * taps);
-  const std::unique_ptr<uint8_t[]> lines(inPlace ? nullptr : new uint8_t[count * window + kRun]());
-  int row = first / columns_, column = first % columns_;
-  for (int i = 0; i < count; ++i) {
-    const uint8_t** input = &inputs[i / kPixels * kPixels * taps + i % kPixels];
-    if (inPlace) {
-      for (int down = 0; down < size_; ++down) {
-        for (int across = 0; across < size_; ++across, input += kPixels) {
-          *input = tapAt(operands.input, row, column, down, across);
-        }
-      }
-    } else {
-      copyWindow(operands.input, row, column, &lines[i * window]);
-      *input = &lines[i * window];
-    }
-    // The last tile is filled with the last pixel.
-    if (first + i + 1 < pixels && ++column == columns_) column = 0, ++row;
+  std::vector<const uint8_t*> windows((tiles.end - tiles.first) * kPixels);
+  const size_t down = w.stride * w.paddedRowLength(), across = size_t{1} * w.stride * w.channels;
+  for (int i = 0, column = first % w.columns; i < end - first; ++i, ++column) {
+    if (column == w.columns) column = 0, row += down;
+    windows[i] = row + column * across;
   }
+  // The last tile is filled with the last pixel.
+  std::fill(windows.begin() + (end - first), windows.end(), windows[end - first - 1]);
+  if (gathers_) gather(windows);
 
 #ifdef __x86_64__
-  const size_t outputs = outputs_, own = std::min(count, pixels - first), at = first * outputs;
+  const size_t outputs = outputs_, at = first * outputs;
+  const auto* skip = static_cast<const uint8_t*>(operands.inputs[3]);
   (weightBits_ == 8 ? runWithVnni : runWithAvx2)(
-      {inputs.data(), taps, runs_ / taps, own, outputs, operands.weights, operands.scales,
-       operands.skip ? operands.skip + at : nullptr, operands.output + at});
+      {windows.data(), offsets_.data(), gathers_ ? 1 : offsets_.size(), length_,
+       static_cast<size_t>(end - first), outputs, blockBytes_,
+       static_cast<const int8_t*>(operands.inputs[1]),
+       static_cast<const float*>(operands.inputs[2]), skip ? skip + at : nullptr,
+       static_cast<uint8_t*>(operands.output) + at});
 #endif
 }
 

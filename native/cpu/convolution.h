@@ -2,43 +2,40 @@
 // need AVX-512 VNNI, and those of 7 need AVX2. lib/graph/packed-weights.ts rounds and packs them.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <vector>
+#include "cpu/operator.h"
+#include "cpu/window.h"
 
 namespace kestrel {
 
-class Convolution {
+// Its inputs are a map with its channels last, the weights, the scales and a skip. The scales are,
+// for each block of 16 outputs, their scales and then their biases, and last the scale of the skip.
+// The skip is null, or shaped as the output and added to it.
+class Convolution : public Operator {
  public:
-  // Maps have their channels last. `skip` is null, or shaped as the output and added to it.
-  struct Operands {
-    const uint8_t* input;
-    const int8_t* weights;
-    // For each block of 16 outputs, their scales and then their biases. Last, the scale of `skip`.
-    const float* scales;
-    const uint8_t* skip;
-    uint8_t* output;
-  };
+  // The window's numbers, the output's channels, the input's zero, and the bits of a weight.
+  explicit Convolution(Geometry geometry);
 
-  // In the order of the members from `height_` to `weightBits_`. Throws std::invalid_argument.
-  explicit Convolution(const std::vector<int64_t>& geometry);
-
-  std::vector<int64_t> outputShape() const { return {1, rows_, columns_, outputs_}; }
-  // The number of values in each operand, in order.
-  std::vector<size_t> lengths() const;
-
-  // The work is done in parts, which may run at the same time. Their number changes no result.
-  size_t partsFor(size_t threads) const;
-  void run(const Operands& operands, size_t part, size_t parts) const;
+  std::vector<size_t> inputLengths() const override;
+  std::vector<int64_t> outputShape() const override {
+    return {1, window_.rows, window_.columns, outputs_};
+  }
+  size_t partsFor(size_t threads) const override;
+  void run(const Operands& operands, size_t part, size_t parts) const override;
 
  private:
-  // The input's pixel under a tap of an output pixel's window, or the padding.
-  const uint8_t* tapAt(const uint8_t* input, int row, int column, int down, int across) const;
-  void copyWindow(const uint8_t* input, int row, int column, uint8_t* to) const;
+  // Rows `top` to `bottom` of the padded input, both included.
+  const uint8_t* paddedRows(const uint8_t* input, int top, int bottom) const;
+  // Copies each window to a line of its own, and points to that.
+  void gather(std::vector<const uint8_t*>& windows) const;
 
-  int height_, width_, channels_, outputs_, size_, stride_, dilation_, padding_, zero_, weightBits_;
-  int rows_, columns_, blocks_, runs_, tiles_;
-  std::vector<uint8_t> outside_;
+  Window window_;
+  int outputs_, zero_, weightBits_;
+  size_t blocks_, tiles_;
+  // A window is read in segments, each `segment_` consecutive bytes at one of these offsets. The
+  // kernel reads `length_` bytes of each, or of the line that they are gathered into.
+  std::vector<size_t> offsets_;
+  size_t segment_, length_, blockBytes_;
+  bool gathers_;
 };
 
 }  // namespace kestrel

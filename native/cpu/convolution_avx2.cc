@@ -70,14 +70,17 @@ KESTREL_INLINE void finishPixel(const __m256i* sums, const __m256* scales, const
 // A block of fewer than 16 outputs spills into the following pixels, so it must be run first.
 template <bool kSkips>
 KESTREL_AVX2 void runBlock(const Part part, size_t block) {
-  const size_t length = kRun * part.runs, stride = part.outputs, end = part.pixels * stride;
-  const uint8_t* const* inputs = part.inputs;
+  const size_t stride = part.outputs, end = part.pixels * stride;
   for (size_t first = 0; first < part.pixels; first += kPixels) {
     __m256i sums[2 * kPixels];
-    const int8_t* weights = part.weights + block * part.blockBytes();
+    const uint8_t* const* inputs = part.windows + first;
+    const int8_t* weights = part.weights + block * part.blockBytes;
     addRun<true>(inputs, 0, weights, sums);
-    for (size_t tap = 0, at = kRun; tap < part.taps; ++tap, inputs += kPixels, at = 0) {
-      for (; at < length; at += kRun) addRun<false>(inputs, at, weights += kRunBytes, sums);
+    for (size_t segment = 0; segment < part.segments; ++segment) {
+      const size_t offset = part.offsets[segment];
+      for (size_t at = segment == 0 ? kRun : offset; at < offset + part.length; at += kRun) {
+        addRun<false>(inputs, at, weights += kRunBytes, sums);
+      }
     }
 
     const float* given = part.scales + 2 * kBlock * block;

@@ -3,8 +3,8 @@
 
 namespace kestrel {
 
-Backend openBackend() {
-  return {std::make_shared<CpuDevice>(), nullptr};
+Backend openBackend(std::shared_ptr<ThreadPool> pool) {
+  return {std::make_shared<CpuDevice>(std::move(pool)), nullptr};
 }
 
 }  // namespace kestrel

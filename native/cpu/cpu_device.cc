@@ -33,7 +33,10 @@ FrameMemory CpuDevice::allocateFrame(size_t size) {
 }
 
 void CpuDevice::crop(const Image& image, const Sampling& sampling, float* patch) {
-  cropOnCpu(image.pixels(), image.layout(), sampling, patch);
+  const size_t parts = 3 * pool_->threads();
+  pool_->run(parts, [&](size_t part) {
+    cropOnCpu(image.pixels(), image.layout(), sampling, patch, part, parts);
+  });
 }
 
 void CpuDevice::upload(float* to, const float* host, size_t length) {

@@ -3,46 +3,14 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <tuple>
 #include <vector>
 
-// The thread sanitizer is not yet running when the loader picks a clone.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define KESTREL_VECTORISED __attribute__((target_clones("avx2", "default")))
-#else
-#define KESTREL_VECTORISED
-#endif
+#include "core/slice.h"
+#include "cpu/channel_groups.h"
+#include "cpu/vectorised.h"
 
 namespace kestrel {
 namespace {
-
-// Channels that are interleaved within one little-endian word, and so are fetched together.
-struct Group {
-  Channel grid;  // Its offset is the lowest of the members'.
-  std::vector<int> members;
-};
-
-std::vector<Group> groupChannels(const FrameLayout& layout) {
-  const auto shape = [](const Channel& c) {
-    return std::tie(c.stride, c.step, c.width, c.height, c.densityX, c.densityY);
-  };
-  int order[] = {0, 1, 2};
-  std::sort(order, order + 3,
-            [&](int i, int j) { return layout.channels[i].offset < layout.channels[j].offset; });
-  std::vector<Group> groups;
-  for (const int k : order) {
-    const Channel& channel = layout.channels[k];
-    const auto group = std::find_if(groups.begin(), groups.end(), [&](const Group& g) {
-      return shape(g.grid) == shape(channel) && channel.offset - g.grid.offset < channel.step;
-    });
-    if (group == groups.end()) {
-      groups.push_back({channel, {k}});
-    } else {
-      group->members.push_back(k);
-    }
-  }
-  return groups;
-}
 
 // Turns a row of sums over taps into R, G and B, in place.
 KESTREL_VECTORISED void finishRow(FrameLayout layout, const Sampling& s, float* __restrict first,
@@ -102,7 +70,7 @@ KESTREL_VECTORISED void addColumns(const float* __restrict line, int step,
 }
 
 void sumUpright(Pixels pixels, const FrameLayout& layout, const Group& group, const Sampling& s,
-                float* patch) {
+                Slice rows, float* patch) {
   const Channel& grid = group.grid;
   std::vector<int32_t> lefts(s.across.count * s.side);
   std::vector<float> shares(lefts.size());
@@ -121,7 +89,7 @@ void sumUpright(Pixels pixels, const FrameLayout& layout, const Group& group, co
 
   std::vector<float> line(length);
   const uint8_t* origin = pixels.bytes + grid.offset + start;
-  for (int row = 0; row < s.side; ++row) {
+  for (int row = rows.first; row < rows.end; ++row) {
     Rows taps[kMaxBlurTaps] = {};
     for (int tap = 0; tap < s.down.count; ++tap) {
       const Neighbours n = neighbours(s.e * s.down.at(row, tap) + s.f, grid.densityY, grid.height);
@@ -193,9 +161,9 @@ KESTREL_VECTORISED void addCorners(const Corners* __restrict c, int shift, int c
 }
 
 void sumSlanted(Pixels pixels, const FrameLayout& layout, const Group& group, const Sampling& s,
-                float* patch) {
+                Slice rows, float* patch) {
   Corners corners;
-  for (int row = 0; row < s.side; ++row) {
+  for (int row = rows.first; row < rows.end; ++row) {
     for (int column = 0; column < s.side; column += kRun) {
       const int count = std::min(kRun, s.side - column);
       for (int tap = 0; tap < s.across.count * s.down.count; ++tap) {
@@ -213,15 +181,18 @@ void sumSlanted(Pixels pixels, const FrameLayout& layout, const Group& group, co
 
 }  // namespace
 
-void cropOnCpu(Pixels pixels, const FrameLayout& layout, const Sampling& sampling, float* patch) {
+void cropOnCpu(Pixels pixels, const FrameLayout& layout, const Sampling& sampling, float* patch,
+               size_t part, size_t parts) {
+  const Slice rows(sampling.side, part, parts);
   const auto sum = sampling.b == 0 && sampling.d == 0 ? sumUpright : sumSlanted;
   const auto rowOf = [&](int plane, int row) { return patch + sampling.rowStart(plane, row); };
   for (int plane = 0; plane < 3; ++plane) {
-    for (int row = 0; row < sampling.side; ++row)
+    for (int row = rows.first; row < rows.end; ++row)
       std::fill_n(rowOf(plane, row), sampling.side, 0.0f);
   }
-  for (const Group& group : groupChannels(layout)) sum(pixels, layout, group, sampling, patch);
-  for (int row = 0; row < sampling.side; ++row) {
+  for (const Group& group : groupChannels(layout))
+    sum(pixels, layout, group, sampling, rows, patch);
+  for (int row = rows.first; row < rows.end; ++row) {
     finishRow(layout, sampling, rowOf(0, row), rowOf(1, row), rowOf(2, row));
   }
 }

@@ -95,18 +95,17 @@ class Ort::Session : public Program {
   Owned<OrtSession> session_;
 };
 
-Ort::Ort(const std::string& library, int threads)
+Ort::Ort(const std::string& library, std::shared_ptr<ThreadPool> pool)
     : api_(loadApi(library)),
-      threads_(threads),
-      convolution_(api_, threads),
+      pool_(std::move(pool)),
+      operators_(OrtOperator::all(api_, *pool_)),
       environment_(make(api_.ReleaseEnv, api_.CreateEnv, ort::kLogFatalOnly, "kestrel")),
       memory_(make(api_.ReleaseMemoryInfo, api_.CreateCpuMemoryInfo, ort::kArenaAllocator,
                    ort::kDefaultMemory)),
-      operators_(
-          make(api_.ReleaseCustomOpDomain, api_.CreateCustomOpDomain, OrtConvolution::kDomain)) {
-  const ort::CustomOp* convolution = &convolution_;
-  check(
-      api_.CustomOpDomain_Add(operators_.get(), reinterpret_cast<const OrtCustomOp*>(convolution)));
+      domain_(make(api_.ReleaseCustomOpDomain, api_.CreateCustomOpDomain, OrtOperator::kDomain)) {
+  for (const ort::CustomOp& op : operators_) {
+    check(api_.CustomOpDomain_Add(domain_.get(), reinterpret_cast<const OrtCustomOp*>(&op)));
+  }
   check(api_.DisableTelemetryEvents(environment_.get()));
   shareOneArena();
 }
@@ -115,8 +114,9 @@ std::shared_ptr<Program> Ort::compile(const std::vector<uint8_t>& onnx, std::vec
                                       bool threaded) {
   const auto options = make(api_.ReleaseSessionOptions, api_.CreateSessionOptions);
   check(api_.SetSessionGraphOptimizationLevel(options.get(), ort::kOptimiseAll));
-  check(api_.SetIntraOpNumThreads(options.get(), threaded ? threads_ : 1));
-  check(api_.AddCustomOpDomain(options.get(), operators_.get()));
+  check(
+      api_.SetIntraOpNumThreads(options.get(), threaded ? static_cast<int>(pool_->threads()) : 1));
+  check(api_.AddCustomOpDomain(options.get(), domain_.get()));
   for (const auto& [key, value] : kSessionSettings) {
     check(api_.AddSessionConfigEntry(options.get(), key, value));
   }

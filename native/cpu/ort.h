@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/program.h"
-#include "cpu/ort_convolution.h"
+#include "cpu/ort_operator.h"
 #include "cpu/ort_table.h"
 
 namespace kestrel {
@@ -13,8 +13,9 @@ namespace kestrel {
 // ONNX Runtime, which compiles graphs for tensors in ordinary memory.
 class Ort : public std::enable_shared_from_this<Ort> {
  public:
-  Ort(const std::string& library, int threads);
+  Ort(const std::string& library, std::shared_ptr<ThreadPool> pool);
 
+  // A `threaded` program has threads of its own for the library's operators.
   std::shared_ptr<Program> compile(const std::vector<uint8_t>& onnx, std::vector<Port> ports,
                                    bool threaded);
 
@@ -31,11 +32,11 @@ class Ort : public std::enable_shared_from_this<Ort> {
   void shareOneArena() const;
 
   ort::Api api_;
-  int threads_;
-  OrtConvolution convolution_;
+  std::shared_ptr<ThreadPool> pool_;
+  std::vector<OrtOperator> operators_;
   Owned<OrtEnv> environment_;
   Owned<OrtMemoryInfo> memory_;
-  Owned<OrtCustomOpDomain> operators_;
+  Owned<OrtCustomOpDomain> domain_;
 };
 
 }  // namespace kestrel

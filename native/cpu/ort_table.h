@@ -60,9 +60,7 @@ struct OrtValue;
   X(156, CreateArenaCfg, OrtStatus*, size_t, int, int, int, OrtArenaCfg**)                         \
   X(157, ReleaseArenaCfg, void, OrtArenaCfg*)                                                      \
   X(163, KernelInfoGetAttributeArray_int64, OrtStatus*, const OrtKernelInfo*, const char*,         \
-    int64_t*, size_t*)                                                                             \
-  X(274, KernelContext_ParallelFor, OrtStatus*, const OrtKernelContext*, void (*)(void*, size_t),  \
-    size_t, size_t, void*)
+    int64_t*, size_t*)
 // clang-format on
 
 namespace kestrel::ort {

@@ -1,9 +1,10 @@
 #include "cpu/thumbnail.h"
 
-#include <cstring>
 #include <vector>
 
 #include "core/sampler.h"
+#include "cpu/channel_groups.h"
+#include "cpu/vectorised.h"
 
 namespace kestrel {
 namespace {
@@ -17,20 +18,45 @@ std::vector<int32_t> offsetsOf(int count, int64_t length, int32_t step) {
   return offsets;
 }
 
-template <int kAcross, int kDown, typename Read>
-void average(const uint8_t* bytes, const Channel& channel, int side, Read read, float* plane) {
-  const auto columns = offsetsOf(kAcross * side, channel.width, channel.step);
-  const auto rows = offsetsOf(kDown * side, channel.height, channel.stride);
+KESTREL_VECTORISED void addRows(const uint8_t* __restrict upper, const uint8_t* __restrict lower,
+                                size_t length, uint16_t* __restrict line) {
+  for (size_t i = 0; i < length; ++i) line[i] += upper[i] + lower[i];
+}
+
+// Each pixel is the mean of `kAcross` by half as many samples. Whole rows are added up first, which
+// is quicker than picking their samples.
+template <int kAcross>
+void average(Pixels pixels, const FrameLayout& layout, const Group& group, int side,
+             float* thumbnail) {
+  constexpr int kDown = kAcross / 2;
+  const Channel& grid = group.grid;
+  const auto columns = offsetsOf(kAcross * side, grid.width, grid.step);
+  const auto rows = offsetsOf(kDown * side, grid.height, grid.stride);
+  const auto offsetOf = [&](int k) { return layout.channels[k].offset - grid.offset; };
+  std::vector<uint16_t> line(columns.back() + offsetOf(group.members.back()) + 1);
   for (int y = 0; y < side; ++y) {
-    const uint8_t* lines[kDown];
-    for (int i = 0; i < kDown; ++i) lines[i] = bytes + channel.offset + rows[kDown * y + i];
-    for (int x = 0; x < side; ++x) {
-      int sum = 0;
-#pragma GCC unroll 8
-      for (int tap = 0; tap < kAcross; ++tap) {
-        for (const uint8_t* line : lines) sum += read(line + columns[kAcross * x + tap]);
+    std::fill(line.begin(), line.end(), 0);
+    const uint8_t* const origin = pixels.bytes + grid.offset;
+    const int32_t* const own = &rows[kDown * y];
+    if (pixels.levels) {
+      for (const int32_t column : columns) {
+        int sum = 0;
+        for (int i = 0; i < kDown; ++i) sum += levelOf(origin + own[i] + column, pixels.levels);
+        line[column] = static_cast<uint16_t>(sum);
       }
-      *plane++ = static_cast<float>(sum) / (kAcross * kDown);
+    } else {
+      for (int i = 0; i < kDown; i += 2) {
+        addRows(origin + own[i], origin + own[i + 1], line.size(), line.data());
+      }
+    }
+    for (const int k : group.members) {
+      const uint16_t* const sums = &line[offsetOf(k)];
+      for (int x = 0; x < side; ++x) {
+        int sum = 0;
+#pragma GCC unroll 8
+        for (int tap = 0; tap < kAcross; ++tap) sum += sums[columns[kAcross * x + tap]];
+        thumbnail[(k * side + y) * side + x] = static_cast<float>(sum) / (kAcross * kDown);
+      }
     }
   }
 }
@@ -38,22 +64,10 @@ void average(const uint8_t* bytes, const Channel& channel, int side, Read read, 
 }  // namespace
 
 void thumbnailOnCpu(Pixels pixels, const FrameLayout& layout, int side, float* thumbnail) {
-  const auto byte = [](const uint8_t* at) { return *at; };
-  const auto level = [&](const uint8_t* at) { return levelOf(at, pixels.levels); };
-  const int area = side * side;
-  for (int k = 0; k < 3; ++k) {
-    const Channel& channel = layout.channels[k];
-    float* plane = thumbnail + k * area;
-    if (k > 0 && std::memcmp(&channel, layout.channels, sizeof channel) == 0) {
-      std::memcpy(plane, thumbnail, area * sizeof(float));
-    } else if (pixels.levels) {
-      average<8, 4>(pixels.bytes, channel, side, level, plane);
-    } else if (channel.densityX < 1) {
-      average<4, 2>(pixels.bytes, channel, side, byte, plane);
-    } else {
-      average<8, 4>(pixels.bytes, channel, side, byte, plane);
-    }
+  for (const Group& group : groupChannels(layout)) {
+    (group.grid.densityX < 1 ? average<4> : average<8>)(pixels, layout, group, side, thumbnail);
   }
+  const int area = side * side;
   for (float* at = thumbnail; at < thumbnail + area; ++at) {
     const float p = at[0], q = at[area], r = at[2 * area];
     for (int k = 0; k < 3; ++k) at[k * area] = toColour(layout.colour[k], p, q, r);

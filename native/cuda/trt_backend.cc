@@ -165,7 +165,7 @@ class TrtPlanner : public Planner {
 
 }  // namespace
 
-Backend openBackend() {
+Backend openBackend(std::shared_ptr<ThreadPool>) {
   const auto device = std::make_shared<CudaDevice>();
   return {device, std::make_shared<TrtPlanner>(device)};
 }

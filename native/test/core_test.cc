@@ -1,16 +1,21 @@
 // The engine without Node. CI runs it under the sanitizers, which are half of what it checks.
 #include <gtest/gtest.h>
 
+#include <cstring>
 #include <future>
 #include <limits>
 #include <numeric>
 
+#include "core/backend.h"
 #include "core/batch.h"
 #include "core/frame_pool.h"
+#include "core/thread_pool.h"
 #include "core/worker.h"
 #include "cpu/convolution.h"
 #include "cpu/cpu_device.h"
 #include "cpu/features.h"
+#include "cpu/max_pool.h"
+#include "cpu/quantise.h"
 #include "cpu/staged.h"
 #include "test/crop_cases.h"
 
@@ -20,7 +25,7 @@ namespace {
 using Values = Batch::Values;
 
 Values fastCrop(const CropCases::Case& crop) {
-  CpuDevice device;
+  CpuDevice device(std::make_shared<ThreadPool>(2));
   Values patch(crop.patchLength(), kUntouched);
   device.crop(crop.imageOn(device), crop.sampling, patch.data());
   return patch;
@@ -60,32 +65,77 @@ TEST(Crop, AnyFiniteMapStaysInsideTheFrame) {
   }
 }
 
+// Runs an operator whole and in parts, on random inputs that have values of these sizes in bytes.
+void expectSameInParts(const Operator& op, const std::vector<size_t>& sizes, size_t outputSize) {
+  std::mt19937 random(1);
+  std::vector<Bytes> inputs;
+  Operator::Operands operands{};
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    Bytes& input = inputs.emplace_back(op.inputLengths()[i] * sizes[i]);
+    std::generate(input.begin(), input.end(), std::ref(random));
+    for (size_t at = 0; sizes[i] == sizeof(float) && at < input.size(); at += sizeof(float)) {
+      const float value = 1e-3f * static_cast<float>(1 + random() % 9);
+      std::memcpy(&input[at], &value, sizeof value);
+    }
+    operands.inputs[i] = input.data();
+  }
+  const auto shape = op.outputShape();
+  const size_t length = std::accumulate(shape.begin(), shape.end(), outputSize, std::multiplies());
+  Bytes whole(length, 1), split(length, 2);
+  operands.output = whole.data();
+  op.run(operands, 0, 1);
+  operands.output = split.data();
+  const size_t parts = op.partsFor(3);
+  for (size_t part = parts; part-- > 0;) op.run(operands, part, parts);
+  EXPECT_EQ(whole, split);
+}
+
 // The arithmetic is tested from TypeScript, which packs the weights. This is for the sanitizers.
-TEST(Convolution, KeepsWithinItsOperandsAndItsPart) {
-  if (!hasAvx2()) GTEST_SKIP();
+TEST(Operators, KeepWithinTheirOperandsAndTheirParts) {
   std::mt19937 random(1);
   const auto upTo = [&](int64_t most) { return static_cast<int64_t>(1 + random() % most); };
   for (int i = 0; i < 200; ++i) {
-    const int64_t size = upTo(5), dilation = upTo(2), reach = dilation * (size - 1);
-    const Convolution convolution({upTo(12) + 1, upTo(12) + 1, i % 3 ? upTo(40) : 32 * upTo(2),
-                                   upTo(90), size, upTo(2), dilation, reach / 2, upTo(255),
-                                   i % 4 < 2 && hasAvx512Vnni() ? 8 : 7});
-    const auto lengths = convolution.lengths();
-    std::vector<uint8_t> input(lengths[0]), skip(lengths[3]), whole(lengths[4]), split(lengths[4]);
-    std::vector<int8_t> weights(lengths[1]);
-    const std::vector<float> scales(lengths[2], 1e-3f);
-    std::generate(input.begin(), input.end(), std::ref(random));
-    std::generate(weights.begin(), weights.end(), std::ref(random));
-    Convolution::Operands operands{input.data(), weights.data(), scales.data(),
-                                   i % 2 ? skip.data() : nullptr, whole.data()};
-    convolution.run(operands, 0, 1);
-    operands.output = split.data();
-    const size_t parts = convolution.partsFor(3);
-    for (size_t part = parts; part-- > 0;) convolution.run(operands, part, parts);
-    ASSERT_EQ(whole, split) << "case " << i;
+    SCOPED_TRACE(i);
+    const int64_t height = upTo(12) + 1, width = upTo(12) + 1, size = upTo(5), dilation = upTo(2);
+    const int64_t channels = i % 3 ? upTo(40) : 32 * upTo(2), padding = dilation * (size - 1) / 2;
+    std::vector<int64_t> window{height, width, channels, size, upTo(2), dilation, padding};
+    expectSameInParts(MaxPool(Geometry(window)), {1}, 1);
+    expectSameInParts(Dequantise(Geometry(window)), {1, 4}, 4);
+    expectSameInParts(QuantiseImage(Geometry({height, width, i % 3})), {4, 4}, 1);
+    if (!hasAvx2()) continue;
+    window.insert(window.end(), {upTo(90), upTo(255), i % 4 < 2 && hasAvx512Vnni() ? 8 : 7});
+    std::vector<size_t> sizes{1, 1, 4};
+    if (i % 2) sizes.push_back(1);
+    expectSameInParts(Convolution(Geometry(window)), sizes, 1);
   }
-  EXPECT_THROW(Convolution({4, 4, 3, 8, 7, 1, 1, 0, 0, 7}), std::invalid_argument);
-  EXPECT_THROW(Convolution({4, 4, 3, 8, 1, 0, 1, 0, 0, 7}), std::invalid_argument);
+}
+
+TEST(Operators, RefuseAWindowThatIsTooLargeStillOrIncomplete) {
+  EXPECT_THROW(MaxPool(Geometry({4, 4, 3, 7, 1, 1, 0})), std::invalid_argument);
+  EXPECT_THROW(MaxPool(Geometry({4, 4, 3, 1, 0, 1, 0})), std::invalid_argument);
+  EXPECT_THROW(MaxPool(Geometry({4, 4, 3, 1, 1, 1})), std::invalid_argument);
+}
+
+TEST(ThreadPool, RunsEachPartOnceWhetherItsHelpersSpinOrSleep) {
+  ThreadPool pool(4);
+  for (size_t loop = 0; loop < 3000; ++loop) {
+    std::vector<int> runs(loop % 23);
+    pool.run(runs.size(), [&](size_t part) { ++runs[part]; });
+    ASSERT_EQ(runs, std::vector<int>(runs.size(), 1));
+    if (loop % 7 == 0) pool.rest();
+  }
+}
+
+TEST(ThreadPool, SharesALoopAndPassesOnAHelpersFailure) {
+  ThreadPool pool(2);
+  std::promise<void> helped;
+  const auto job = [&](size_t part) {
+    if (part == 0) return helped.get_future().wait();
+    helped.set_value();
+    throw std::range_error("part 1");
+  };
+  EXPECT_THROW(pool.run(2, job), std::range_error);
+  EXPECT_NO_THROW(pool.run(2, [](size_t) {}));
 }
 
 TEST(Crop, RefusesWhatIsNotFinite) {

@@ -29,8 +29,8 @@ async function worstError(bits, ranges: Ranges, shape: number[], values: number[
   const results = [];
   for (const arithmetic of [new Arithmetic(), new FusedInt8(ranges, bits)]) {
     const graph = new Graph('layer');
-    const x = arithmetic.activation('in', graph.input('x', shape));
-    const built = graph.build({ y: layers(arithmetic, x) });
+    const x = graph.input('x', shape);
+    const built = graph.build({ y: layers(arithmetic, arithmetic.activation('in', x), x) });
     const plain = readOnnx((await built).onnx).nodes.filter(
       ({ opType, domain }) => opType === 'Conv' && !domain,
     );
@@ -115,6 +115,19 @@ describe.each(KERNELS)("the engine's convolution with $flag", ({ flag, bits }) =
       net.activation('out', net.conv(x, kernel)),
     );
     expect(error).toBeLessThan(5);
+  });
+
+  test.for([0, 1, 2, 3])('normalises a picture that is halved %i times', async (halvings) => {
+    const random = new Random(3);
+    const kernel = kernelOf([8, 3, 1, 1], () => random.between(-1, 1));
+    const values = Array.from({ length: 3 * 16 * 40 }, () => random.between(0, 255));
+    const ranges = { in: [0, 255], image: [-1.5, 2], out: [-4, 4] } as const;
+    const error = await worstError(bits, ranges, [1, 3, 16, 40], values, (net, _, picture) => {
+      let image = net.normalise(picture, [90, 120, 140], [0.012, 0.008, 0.01]);
+      for (let i = 0; i < halvings; i++) image = image.pool('AveragePool', 2);
+      return net.activation('out', net.conv(net.activation('image', image), kernel));
+    });
+    expect(error).toBeLessThan(1.5);
   });
 
   test('pools and upsamples its results', async () => {

@@ -21,6 +21,7 @@ const OPERATORS = `Abs Add AveragePool Cast Clip Concat Conv ConvTranspose Dequa
 
 const model = await readModelFile();
 const weights = await loadWeights(model);
+const NARROW = { weightBits: 7, own: false } as const;
 const signed = { precision: 'int8', form: 'signed', ranges: model.ranges ?? {} } as const;
 const sources = await Promise.all(Object.values(buildGraphs(model.config, weights, signed)));
 const graphs = Object.fromEntries(sources.map((source) => [source.name, source]));
@@ -100,7 +101,7 @@ test('no output of a signed INT8 graph comes from DequantizeLinear', () => {
 });
 
 test('without VNNI the weights fit in 7 bits', async () => {
-  const features = await buildGraphs(model.config, weights, { ...signed, form: 7 }).features;
+  const features = await buildGraphs(model.config, weights, { ...signed, form: NARROW }).features;
   const stored = [...readOnnx(features.onnx).constants.values()].filter(
     (t) => t.dataType === DataType.INT8,
   );
@@ -114,7 +115,7 @@ test('every form of the graphs gives the same track on real video', async (conte
   const { frames, truth } = await realClip(context, 'uav123-person11', 25);
   const runtime = await Runtime.open({ backend: 'cpu' });
   const tracks = [];
-  const forms = [...new Set(['signed', 7, runtime.int8Form] as const)].map((form) => ({
+  const forms = (['signed', NARROW, runtime.int8Form] as const).map((form) => ({
     ...signed,
     form,
   }));

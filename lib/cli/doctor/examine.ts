@@ -1,5 +1,5 @@
 import { readBoard } from '../../runtime/gpu/board.js';
-import { type BackendName, Runtime } from '../../runtime/index.js';
+import { type Int8Form, type BackendName, Runtime } from '../../runtime/index.js';
 import { hasTensorRtAddon } from '../../runtime/native.js';
 import { cachedBackbone, cachePathOf, readModelFile } from '../../model/index.js';
 import { kestrelHome } from '../../support/files.js';
@@ -84,11 +84,11 @@ async function* backendFindings(
 }
 
 function describe({ gpu, threads, int8Form }: Runtime): string {
-  const int8 =
-    int8Form === 'avx2' || int8Form === 'vnni'
-      ? `Kestrel's ${int8Form.toUpperCase()} convolution for INT8`
-      : `${int8Form}-bit INT8 weights`;
-  return gpu
-    ? `${gpu.name} (compute ${gpu.computeCapability}), CUDA ${gpu.cuda}, TensorRT ${gpu.tensorrt}`
-    : `ONNX Runtime on ${threads} threads, with ${int8}`;
+  if (gpu)
+    return `${gpu.name} (compute ${gpu.computeCapability}), CUDA ${gpu.cuda}, TensorRT ${gpu.tensorrt}`;
+  const { own, weightBits } = int8Form as Exclude<Int8Form, 'signed'>;
+  const int8 = own
+    ? `Kestrel's ${weightBits === 8 ? 'VNNI' : 'AVX2'} convolution for INT8`
+    : `${weightBits}-bit INT8 weights`;
+  return `ONNX Runtime on ${threads} threads, with ${int8}`;
 }

@@ -34,11 +34,8 @@ export function featureBlock(net: Module, kind: 'conv' | 'block', layer3: Value)
 }
 
 /** A graph's input, a `patch` of RGB values, as the networks take it. */
-export function normalisedPatch(graph: Graph, side: number): Value {
-  return graph
-    .input('patch', [1, 3, side, side], [0, 255])
-    .sub(graph.constant([1, 3, 1, 1], MEAN))
-    .mul(graph.constant([1, 3, 1, 1], GAIN));
+export function normalisedPatch(graph: Graph, arithmetic: Arithmetic, side: number): Value {
+  return arithmetic.normalise(graph.input('patch', [1, 3, side, side], [0, 255]), MEAN, GAIN);
 }
 
 export function backboneStages(net: Module, config: ModelConfig, image: Value): Value[] {
@@ -53,7 +50,7 @@ export function featuresGraph(
 ): { graph: Graph; maps: Record<string, Value> } {
   const graph = new Graph('features');
   const net = new Module(weights, arithmetic);
-  const image = normalisedPatch(graph, config.tracker.patchSize);
+  const image = normalisedPatch(graph, arithmetic, config.tracker.patchSize);
   const stages = backboneStages(net, config, image);
 
   const pyramid = net.within('pyramid');

@@ -29,8 +29,8 @@ export type GraphName = 'features' | 'score' | 'start' | 'learn' | 'describe' | 
 function arithmeticFor(features: FeatureForm): Arithmetic {
   if (features.precision !== 'int8') return new Arithmetic();
   const { ranges, form } = features;
-  if (form === 'avx2' || form === 'vnni') return new FusedInt8(ranges, form === 'vnni' ? 8 : 7);
-  return form === 'signed' ? new SignedInt8(ranges) : new UnsignedInt8(ranges, form);
+  if (form === 'signed') return new SignedInt8(ranges);
+  return new (form.own ? FusedInt8 : UnsignedInt8)(ranges, form.weightBits);
 }
 
 async function light(built: Promise<BuiltGraph>): Promise<GraphSource> {

@@ -27,7 +27,7 @@ export function tileGraph(
 ): { graph: Graph; maps: Predictions } {
   const graph = new Graph(`${head}${side}`);
   const net = new Module(weights, arithmetic);
-  const image = normalisedPatch(graph, side);
+  const image = normalisedPatch(graph, arithmetic, side);
   const proposed = (): Value => proposerMap(net.within('proposer'), image);
   const overBackbone = (): Value => {
     const stages = backboneStages(net, config, image);
