@@ -5,6 +5,15 @@ import { withTemporaryFolder } from '../support/files.js';
 import { Wakeup } from './wakeup.js';
 
 /**
+ * Node makes every socket non-blocking, and a child inherits that. ffmpeg would then sleep for a
+ * millisecond whenever the socket is full, which is several times in each frame.
+ */
+function blocking(socket: Socket): Socket {
+  (socket as Socket & { _handle: { setBlocking(on: boolean): void } })._handle.setBlocking(true);
+  return socket;
+}
+
+/**
  * Carries pixels from a child process into frames: the kernel copies them, and nothing is
  * allocated. A child's ordinary pipe cannot be read so; only a socket that we connect can.
  *
@@ -51,7 +60,7 @@ export class PixelPipe {
           once(server, 'connection'),
           once(pipe.#socket, 'connect'),
         ]);
-        return [pipe, far as Socket];
+        return [pipe, blocking(far)];
       } finally {
         server.close();
         await handle.close();
