@@ -1,6 +1,7 @@
 // The weights of native/cpu/convolution.cc. Those of 7 bits are rounded so that its 16-bit sums cannot overflow.
 import type { Kernel } from './arithmetic.js';
 import { largestMagnitude } from './quantise.js';
+import type { Shape } from './value.js';
 
 /** Outputs in a block, inputs in a step, and inputs in a run. */
 export const [BLOCK, STEP, RUN] = [16, 4, 32];
@@ -27,7 +28,6 @@ interface Line {
   taps: number;
   /** From one segment to the next. */
   pitch: number;
-  length: number;
   blockBytes: number;
 }
 
@@ -37,7 +37,7 @@ function lineOf({ shape: [, channels, size] }: Kernel, bits: 7 | 8, dilation: nu
   const [unit, bytes] = bits === 7 ? [RUN, RUN_BYTES] : [STEP, ROW];
   const pitch = unit * Math.ceil((taps * channels) / unit);
   const length = (pitch * size ** 2) / taps;
-  return { taps, pitch, length, blockBytes: (length / unit) * bytes };
+  return { taps, pitch, blockBytes: (length / unit) * bytes };
 }
 
 export function packedLength(kernel: Kernel, bits: 7 | 8, dilation: number): number {
@@ -48,22 +48,34 @@ function byteOf(weight: number): number {
   return ((weight + 128.5) | 0) - 128;
 }
 
-/** Each writes one output's weights from byte `first` on. */
-type PackLine = (
-  line: Float32Array,
-  bytes: Int8Array,
-  first: number,
-) => { step: number; total: number; start: number };
+/** For each of an output's weights, its place in the line. */
+function placesIn({ taps, pitch }: Line, [, channels, size]: Shape): Int32Array {
+  const places = new Int32Array(channels * size ** 2);
+  for (let tap = 0; tap < size ** 2; tap++) {
+    let place = Math.floor(tap / taps) * pitch + (tap % taps) * channels;
+    for (let at = tap; at < places.length; at += size ** 2) places[at] = place++;
+  }
+  return places;
+}
 
-const packWide: PackLine = (line, bytes, first) => {
-  const step = Math.max(largestMagnitude(line), 1e-30) / 127;
+/** What one output adds to `PackedWeights`. Its weights go to `bytes`, which begin at its first. */
+interface Packed {
+  step: number;
+  total: number;
+  start: number;
+}
+
+function packWide(weights: Float32Array, places: Int32Array, bytes: Int8Array): Packed {
+  const step = Math.max(largestMagnitude(weights), 1e-30) / 127;
   const factor = 1 / step;
   let total = 0;
-  for (let at = 0; at < line.length; at++) {
-    total += bytes[first + (at >> 2) * ROW + (at & 3)] = byteOf(line[at] * factor);
+  for (let i = 0; i < weights.length; i++) {
+    const byte = byteOf(weights[i] * factor);
+    bytes[((places[i] & -STEP) * BLOCK) | (places[i] & (STEP - 1))] = byte;
+    total += byte;
   }
   return { step, total, start: 0 };
-};
+}
 
 /** The least step at which weights keep to the limits of 16-bit sums. */
 function narrowStep(line: Float32Array): number {
@@ -84,11 +96,13 @@ function narrowStep(line: Float32Array): number {
   return Math.max(pair / 2 / LARGEST_PAIR, sum / LARGEST_SUM, 1e-30);
 }
 
-const packNarrow: PackLine = (line, bytes, first) => {
+function packNarrow(weights: Float32Array, places: Int32Array, bytes: Int8Array): Packed {
+  const line = new Float32Array(RUN * Math.ceil(weights.length / RUN));
+  for (let i = 0; i < weights.length; i++) line[places[i]] = weights[i];
   const step = narrowStep(line);
   const factor = 1 / step;
   let [total, starts] = [0, 0];
-  for (let run = 0, base = first; run < line.length; run += RUN, base += RUN_BYTES) {
+  for (let run = 0, base = 0; run < line.length; run += RUN, base += RUN_BYTES) {
     for (let half = 0; half < STEP; half += 2) {
       let negative = 0;
       for (let at = run + half, to = base + half + ROW; at < run + RUN; at += STEP, to += ROW) {
@@ -105,37 +119,24 @@ const packNarrow: PackLine = (line, bytes, first) => {
     }
   }
   return { step, total, start: starts };
-};
+}
 
 export function packWeights(kernel: Kernel, bits: 7 | 8, dilation: number): PackedWeights {
   const { shape, weights, gain } = kernel;
-  const [outputs, channels] = shape;
-  const span = weights.length / outputs;
-  const layout = lineOf(kernel, bits, dilation);
+  const [outputs] = shape;
+  const line = lineOf(kernel, bits, dilation);
+  const places = placesIn(line, shape);
   const bytes = new Int8Array(packedLength(kernel, bits, dilation));
   const [steps, totals, starts] = [0, 1, 2].map(() => new Float64Array(outputs));
-  const line = new Float32Array(layout.length);
   for (let output = 0; output < outputs; output++) {
-    channelsLast(weights.subarray(output * span, (output + 1) * span), channels, layout, line);
-    const first = Math.floor(output / BLOCK) * layout.blockBytes + STEP * (output % BLOCK);
-    const { step, total, start } = (bits === 8 ? packWide : packNarrow)(line, bytes, first);
+    const { step, total, start } = (bits === 8 ? packWide : packNarrow)(
+      weights.subarray(output * places.length, (output + 1) * places.length),
+      places,
+      bytes.subarray(Math.floor(output / BLOCK) * line.blockBytes + STEP * (output % BLOCK)),
+    );
     steps[output] = step * gain[output];
     totals[output] = total;
     starts[output] = start;
   }
   return { bytes, steps, totals, starts };
-}
-
-function channelsLast(
-  weights: Float32Array,
-  channels: number,
-  { taps, pitch }: Line,
-  line: Float32Array,
-): void {
-  const area = weights.length / channels;
-  if (area === 1) return line.set(weights);
-  for (let tap = 0; tap < area; tap++) {
-    let to = Math.floor(tap / taps) * pitch + (tap % taps) * channels;
-    for (let from = tap; from < weights.length; from += area) line[to++] = weights[from];
-  }
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, subtle } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -7,7 +7,12 @@ import { KestrelError, messageOf } from '../support/errors.js';
 import { packageRoot, writeAtomically } from '../support/files.js';
 import { validate } from '../support/validate.js';
 import { configSchema, type ModelConfig } from './config.js';
-import { parseSafetensors, serialiseSafetensors, type StoredTensor } from './safetensors.js';
+import {
+  isFiniteTensor,
+  parseSafetensors,
+  serialiseSafetensors,
+  type StoredTensor,
+} from './safetensors.js';
 
 const FORMAT_VERSION = 2;
 const SHIPPED = ['default', 'fast'];
@@ -68,6 +73,8 @@ export async function readModelFile(model = 'default'): Promise<ReadModelFile> {
     throw new KestrelError('LIMIT', `${path} is larger than a model may be, 1 GiB`);
   }
   const bytes = await readFile(path).catch(missing);
+  // Another thread hashes while this one parses.
+  const hash = subtle.digest('SHA-256', bytes);
   try {
     const { tensors, metadata } = parseSafetensors(bytes);
     if (!metadata.kestrel) throw new Error('it has no Kestrel configuration');
@@ -76,10 +83,11 @@ export async function readModelFile(model = 'default'): Promise<ReadModelFile> {
       headerSchema,
       JSON.parse(metadata.kestrel),
     );
-    for (const [name, { data }] of tensors) {
-      if (!allFinite(data)) throw new Error(`${name} holds NaN or infinity`);
+    for (const [name, tensor] of tensors) {
+      if (!isFiniteTensor(tensor)) throw new Error(`${name} holds NaN or infinity`);
     }
-    return { config, ranges, ancestors, tensors, path, fingerprint: sha256(bytes).slice(0, 16) };
+    const fingerprint = Buffer.from(await hash).toString('hex', 0, 8);
+    return { config, ranges, ancestors, tensors, path, fingerprint };
   } catch (error) {
     throw invalidModel(path, error);
   }
@@ -89,10 +97,4 @@ export async function writeModelFile(path: string, model: ModelFile): Promise<vo
   const { config, ranges, ancestors, tensors } = model;
   const kestrel = JSON.stringify({ format: FORMAT_VERSION, config, ranges, ancestors });
   await writeAtomically(path, serialiseSafetensors({ tensors, metadata: { kestrel } }));
-}
-
-function allFinite(data: Float32Array): boolean {
-  let sum = 0;
-  for (let i = 0; i < data.length; i++) sum += data[i];
-  return Number.isFinite(sum);
 }

@@ -22,6 +22,11 @@ export function fromFloat16(halves: Uint16Array): Float32Array {
   return values;
 }
 
+export function allFinite16(halves: Uint16Array): boolean {
+  for (let i = 0; i < halves.length; i++) if ((halves[i] & INFINITY) === INFINITY) return false;
+  return true;
+}
+
 /** Exact for values that came from float16. Others are rounded towards zero. */
 export function toFloat16(values: Float32Array): Uint16Array {
   const bits = new Uint32Array(values.map((value) => value * REBIAS).buffer);

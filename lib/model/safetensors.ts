@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { countOf, type Shape } from '../graph/index.js';
-import { fromFloat16, toFloat16 } from './float16.js';
+import { allFinite16, fromFloat16, toFloat16 } from './float16.js';
 
 export interface StoredTensor {
   shape: Shape;
-  data: Float32Array;
+  readonly data: Float32Array;
   /** Whether its file holds it in float16, as it will when it is written again. */
   half?: boolean;
 }
@@ -23,6 +23,31 @@ const entry = z.object({
   data_offsets: z.tuple([offset, offset]),
 });
 const headerSchema = z.object({ __metadata__: z.record(z.string(), z.string()).optional() });
+
+/** The bits of each float16 tensor that was read from a file. */
+const unconverted = new WeakMap<StoredTensor, Uint16Array>();
+
+/** It is converted when first used, since an engine that only tracks leaves much of a model alone. */
+function halfTensor(shape: Shape, halves: Uint16Array): StoredTensor {
+  let data: Float32Array | undefined;
+  const tensor = {
+    shape,
+    half: true,
+    get data() {
+      return (data ??= fromFloat16(halves));
+    },
+  };
+  unconverted.set(tensor, halves);
+  return tensor;
+}
+
+export function isFiniteTensor(tensor: StoredTensor): boolean {
+  const halves = unconverted.get(tensor);
+  if (halves) return allFinite16(halves);
+  let sum = 0;
+  for (let i = 0, { data } = tensor; i < data.length; i++) sum += data[i];
+  return Number.isFinite(sum);
+}
 
 /** The float32 tensors are views of `file` where their alignment allows. */
 export function parseSafetensors(file: Buffer): Safetensors {
@@ -48,7 +73,7 @@ export function parseSafetensors(file: Buffer): Safetensors {
     tensors.set(
       name,
       half
-        ? { shape, data: fromFloat16(new Uint16Array(buffer, byteOffset, count)), half }
+        ? halfTensor(shape, new Uint16Array(buffer, byteOffset, count))
         : { shape, data: new Float32Array(buffer, byteOffset, count) },
     );
   }

@@ -24,6 +24,7 @@ using Napi::CallbackInfo;
 using Reply = Mailbox::Reply;
 
 constexpr size_t kMaxThreads = 1024;
+constexpr size_t kBytesWorthTrimming = size_t{2} << 20;
 constexpr std::chrono::seconds kPatienceAtExit{10};
 
 // What jobs share. It is made on the compiler's thread, because starting CUDA takes a while.
@@ -35,8 +36,9 @@ struct Parts {
 };
 
 Reply replyWithProgram(std::shared_ptr<Program> program, Bytes& source) {
-  source = Bytes();
-  malloc_trim(0);  // Compiling frees several copies of the weights, which glibc would keep.
+  // Compiling frees several copies of the weights, which glibc would keep.
+  const bool isLarge = std::exchange(source, {}).size() > kBytesWorthTrimming;
+  if (isLarge) malloc_trim(0);
   return [program = std::move(program)](Napi::Env env) { return wrap(env, program); };
 }
 

@@ -32,7 +32,8 @@ class Convolution : public Operator {
   int outputs_, zero_, weightBits_;
   size_t blocks_, tiles_;
   // A window is read in segments, each `segment_` consecutive bytes at one of these offsets. The
-  // kernel reads `length_` bytes of each, or of the line that they are gathered into.
+  // kernel reads `length_` bytes of each, or of the line that they are gathered into. Those past
+  // the end have weights of 0.
   std::vector<size_t> offsets_;
   size_t segment_, length_, blockBytes_;
   bool gathers_;

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { GraphSource, Int8Form } from '../../runtime/index.js';
 import {
   Arithmetic,
@@ -83,8 +84,9 @@ export function buildGraphs(
           describe: light(iouDescribeGraph(weights, shapes)),
           box: light(refineGraph(weights, shapes)),
         }),
-    features: graph
-      .build(maps)
+    // The others can go to be compiled before this one starts.
+    features: setImmediate()
+      .then(() => graph.build(maps))
       .then((built) => ({ ...built, precision: form.precision, heavy: true })),
   };
 }

@@ -70,9 +70,14 @@ export class Engine {
       engineOptions,
       options,
     );
-    const file = await readModelFile(model);
-    const runtime = await Runtime.open({ backend, threads, onProgress });
+    // The back end loads its libraries on its own thread meanwhile.
+    const [reading, opening] = [
+      readModelFile(model),
+      Runtime.open({ backend, threads, onProgress }),
+    ];
+    await Promise.allSettled([reading, opening]);
     try {
+      const [file, runtime] = [await reading, await opening];
       const network = await Network.load(runtime, file, { precision, onProgress });
       await Appearance.warmUp(network);
       // A plan can take minutes to build, which a search cannot wait for. A CPU takes milliseconds.
@@ -80,7 +85,7 @@ export class Engine {
       if (tile) await network.tile(tile);
       return new Engine(network);
     } catch (error) {
-      await runtime.close();
+      await (await opening.catch(() => undefined))?.close();
       throw error;
     }
   }
