@@ -1,11 +1,11 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { writeFile } from 'node:fs/promises';
+import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import type { Box, Engine, EngineOptions, Frame, FrameInput } from '../lib/index.js';
 import { withTemporaryFolder } from '../lib/support/files.js';
 import { mean, quantile } from '../lib/support/numbers.js';
 import * as built from './built.js';
 import { film, shuttle, type Footage } from './footage.js';
+import { repeatVideo, writeRound } from './h264.js';
 import { time, type Timing } from './timing.js';
 
 /** Updates that are not timed, during which V8 compiles the tracker. */
@@ -72,26 +72,10 @@ async function timeCommand(
 ): Promise<Timing> {
   const { frames, box } = footage;
   return withTemporaryFolder('VIDEO_FAILED', async (folder) => {
-    const [raw, round, video] = ['raw', 'round.mp4', 'video.mp4'].map((name) => join(folder, name));
-    const ffmpeg = (flags: string, from: string, ...rest: string[]) =>
-      execFileSync('ffmpeg', ['-v', 'error', ...flags.split(' '), '-i', from, ...rest]);
-    const [next, length] = [shuttle(frames), 2 * frames.length - 2];
-    await writeFile(
-      raw,
-      Array.from({ length }, (_, i) => (i > 0 ? next() : frames[0]).data as Uint8Array),
-    );
-    const size = `${frames[0].width}x${frames[0].height}`;
-    ffmpeg(
-      `-f rawvideo -pix_fmt rgb24 -s ${size} -r 30`,
-      raw,
-      '-preset',
-      'veryfast',
-      '-pix_fmt',
-      'yuv420p',
-      round,
-    );
+    const [round, video] = ['round.mp4', 'video.mp4'].map((name) => join(folder, name));
+    const length = await writeRound(frames, round);
     const rounds = Math.ceil(count / length);
-    ffmpeg(`-stream_loop ${rounds - 1}`, round, '-c', 'copy', video);
+    repeatVideo(round, rounds, video);
 
     const decoded: Frame[] = [];
     for await (const frame of built.readVideo(round, { engine })) {

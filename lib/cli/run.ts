@@ -77,7 +77,7 @@ export async function run<S extends NumberedMark>(source: string, flags: RunFlag
         await rendering?.add(frame, objects);
       }
     } finally {
-      if (report.frames > 0) process.stdout.write(writer.end?.() ?? '');
+      for (const piece of (report.frames > 0 && writer.end?.()) || []) process.stdout.write(piece);
       report.summary();
       await Promise.all([rendering?.close(), engine.close()]);
     }

@@ -18,6 +18,11 @@ function bytesFor(colour: Colour, rows: readonly (readonly number[])[]): number[
   });
 }
 
+/** The first of a channel's `count` samples at or after an edge. */
+function sampleFrom(edge: number, density: number, count: number): number {
+  return clamp(Math.ceil(edge * density), 0, count) | 0;
+}
+
 /** Fills rectangles of one colour, as far as they lie in the picture. */
 export function rectangleFiller(
   data: Uint8Array,
@@ -27,14 +32,15 @@ export function rectangleFiller(
   const { channels, colour: rows } = layOut(layout, 'ignore').native;
   const bytes = bytesFor(colour, rows);
   return (x, y, width, height) => {
-    channels.forEach((grid, channel) => {
-      const column = (edge: number) => clamp(Math.ceil(edge * grid.densityX), 0, grid.width);
-      const row = (edge: number) => clamp(Math.ceil(edge * grid.densityY), 0, grid.height);
-      const [left, right, bottom] = [column(x), column(x + width), row(y + height)];
-      for (let v = row(y); v < bottom; v++) {
-        const start = grid.offset + v * grid.stride;
-        for (let u = left; u < right; u++) data[start + u * grid.step] = bytes[channel];
+    for (let channel = 0; channel < channels.length; channel++) {
+      const grid = channels[channel];
+      const { offset, stride, step, densityX, densityY } = grid;
+      const left = sampleFrom(x, densityX, grid.width);
+      const right = sampleFrom(x + width, densityX, grid.width);
+      const bottom = sampleFrom(y + height, densityY, grid.height);
+      for (let v = sampleFrom(y, densityY, grid.height); v < bottom; v++) {
+        for (let u = left; u < right; u++) data[offset + v * stride + u * step] = bytes[channel];
       }
-    });
+    }
   };
 }

@@ -53,7 +53,20 @@ test.for([
   const writer = createWriter(format, { idColumn: 'target', linesOf: () => [] });
   const path = at(format, name);
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, frames.map((frame) => writer.add(frame)).join('') + (writer.end?.() ?? ''));
+  writeFileSync(
+    path,
+    [...frames.map((frame) => writer.add(frame)), ...(writer.end?.() ?? [])].join(''),
+  );
   const { stdout } = await python('test/cli/read_back.py', format, path);
   expect(JSON.parse(stdout)).toEqual(expected);
+});
+
+test('a long CVAT file comes in pieces of bounded length, with every box once', () => {
+  const writer = createWriter('cvat', { idColumn: 'target', linesOf: () => [] });
+  const count = 4321;
+  for (let frame = 0; frame < count; frame++) writer.add({ ...frames[0], frame });
+  const pieces = [...writer.end()];
+  expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(250_000);
+  const written = Array.from(pieces.join('').matchAll(/<box frame="(\d+)"/g), ([, n]) => +n);
+  expect(written).toEqual([...Array(count).keys()]);
 });

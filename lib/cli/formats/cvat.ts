@@ -2,13 +2,33 @@ import { type FrameObjects, rounded, type NumberedMark, type Writer } from './wr
 
 const UNKNOWN_KIND = 'target';
 
-function boxElement(frame: number, { box, status, confidence }: NumberedMark, outside: boolean) {
-  const [xtl, ytl, xbr, ybr] = [box.x, box.y, box.x + box.width, box.y + box.height].map(rounded);
-  const flags = `keyframe="1" outside="${Number(outside)}" occluded="${Number(status === 'uncertain')}"`;
+/** What is kept of a box until the end: its frame, two flags, its corners and its confidence. */
+const FIELDS = 8;
+/** Boxes in a piece of the text. The whole may be longer than a string can be. */
+const PIECE = 1000;
+
+function fieldsOf(frame: number, { box, status, confidence }: NumberedMark, outside: boolean) {
+  const corners = [box.x, box.y, box.x + box.width, box.y + box.height];
+  return [frame, Number(outside), Number(status === 'uncertain'), ...corners, confidence];
+}
+
+function boxElement(fields: number[]): string {
+  const [frame, outside, occluded] = fields;
+  const [xtl, ytl, xbr, ybr, confidence] = fields.slice(3).map(rounded);
+  const flags = `keyframe="1" outside="${outside}" occluded="${occluded}"`;
   return (
     `    <box frame="${frame}" ${flags} xtl="${xtl}" ytl="${ytl}" xbr="${xbr}" ybr="${ybr}" z_order="0">` +
-    `<attribute name="confidence">${rounded(confidence)}</attribute></box>\n`
+    `<attribute name="confidence">${confidence}</attribute></box>\n`
   );
+}
+
+function* boxElements(boxes: number[]): Generator<string> {
+  for (let at = 0; at < boxes.length;) {
+    const end = Math.min(at + PIECE * FIELDS, boxes.length);
+    let piece = '';
+    while (at < end) piece += boxElement(boxes.slice(at, (at += FIELDS)));
+    yield piece;
+  }
 }
 
 function labelElement(name: string): string {
@@ -28,7 +48,7 @@ function labelElement(name: string): string {
 
 /** "CVAT for video 1.1". It lists each track whole, so nothing is written before the end. */
 export class CvatWriter implements Writer {
-  readonly #tracks = new Map<number, { label: string; boxes: string[] }>();
+  readonly #tracks = new Map<number, { label: string; boxes: number[] }>();
   #shown: readonly NumberedMark[] = [];
   #last = { frame: 0, width: 0, height: 0 };
 
@@ -38,8 +58,8 @@ export class CvatWriter implements Writer {
     // CVAT carries a box on until one says that the object is outside.
     const gone = this.#shown.filter(({ id }) => !ids.has(id));
     for (const object of [...shown, ...gone]) {
-      const { boxes } = this.#tracks.get(object.id) ?? { boxes: Array<string>() };
-      boxes.push(boxElement(frame, object, !ids.has(object.id)));
+      const { boxes } = this.#tracks.get(object.id) ?? { boxes: Array<number>() };
+      boxes.push(...fieldsOf(frame, object, !ids.has(object.id)));
       this.#tracks.set(object.id, { label: object.kind ?? UNKNOWN_KIND, boxes });
     }
     this.#shown = shown;
@@ -47,15 +67,10 @@ export class CvatWriter implements Writer {
     return '';
   }
 
-  end(): string {
+  *end(): Generator<string> {
     const { frame, width, height } = this.#last;
     const labels = new Set(Array.from(this.#tracks.values(), ({ label }) => label));
-    const tracks = Array.from(
-      this.#tracks,
-      ([id, { label, boxes }]) =>
-        `  <track id="${id}" label="${label}" source="auto">\n${boxes.join('')}  </track>\n`,
-    );
-    return `<?xml version="1.0" encoding="utf-8"?>
+    yield `<?xml version="1.0" encoding="utf-8"?>
 <annotations>
   <version>1.1</version>
   <meta>
@@ -72,6 +87,12 @@ ${[...labels].map(labelElement).join('')}      </labels>
       </original_size>
     </task>
   </meta>
-${tracks.join('')}</annotations>\n`;
+`;
+    for (const [id, { label, boxes }] of this.#tracks) {
+      yield `  <track id="${id}" label="${label}" source="auto">\n`;
+      yield* boxElements(boxes);
+      yield '  </track>\n';
+    }
+    yield '</annotations>\n';
   }
 }

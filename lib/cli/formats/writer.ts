@@ -16,8 +16,8 @@ export interface FrameObjects<S extends NumberedMark = NumberedMark> {
 /** Turns frames into the text of a file. Each call gives the next piece. */
 export interface Writer<S extends NumberedMark = NumberedMark> {
   add(frame: FrameObjects<S>): string;
-  /** Called however the run ends, if there was a frame. */
-  end?(): string;
+  /** The last pieces. Called however the run ends, if there was a frame. */
+  end?(): Iterable<string>;
 }
 
 /** Boxes and confidences in tables: finer than any tracker, and never with an exponent. */
