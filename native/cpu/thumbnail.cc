@@ -1,5 +1,6 @@
 #include "cpu/thumbnail.h"
 
+#include <array>
 #include <vector>
 
 #include "core/sampler.h"
@@ -18,9 +19,11 @@ std::vector<int32_t> offsetsOf(int count, int64_t length, int32_t step) {
   return offsets;
 }
 
-KESTREL_VECTORISED void addRows(const uint8_t* __restrict upper, const uint8_t* __restrict lower,
-                                size_t length, uint16_t* __restrict line) {
-  for (size_t i = 0; i < length; ++i) line[i] += upper[i] + lower[i];
+// Reading four rows at once hides more of the memory's delay.
+KESTREL_VECTORISED void sumRows(std::array<const uint8_t*, 4> rows, size_t length,
+                                uint16_t* __restrict line) {
+  const auto [a, b, c, d] = rows;
+  for (size_t i = 0; i < length; ++i) line[i] = static_cast<uint16_t>(a[i] + b[i] + c[i] + d[i]);
 }
 
 // Each pixel is the mean of `kAcross` by half as many samples. Whole rows are added up first, which
@@ -35,19 +38,17 @@ void average(Pixels pixels, const FrameLayout& layout, const Group& group, int s
   const auto offsetOf = [&](int k) { return layout.channels[k].offset - grid.offset; };
   std::vector<uint16_t> line(columns.back() + offsetOf(group.members.back()) + 1);
   for (int y = 0; y < side; ++y) {
-    std::fill(line.begin(), line.end(), 0);
-    const uint8_t* const origin = pixels.bytes + grid.offset;
-    const int32_t* const own = &rows[kDown * y];
+    // Of only two rows, each counts twice.
+    std::array<const uint8_t*, 4> own;
+    for (int i = 0; i < 4; ++i) own[i] = pixels.bytes + grid.offset + rows[kDown * y + i % kDown];
     if (pixels.levels) {
       for (const int32_t column : columns) {
         int sum = 0;
-        for (int i = 0; i < kDown; ++i) sum += levelOf(origin + own[i] + column, pixels.levels);
+        for (const uint8_t* row : own) sum += levelOf(row + column, pixels.levels);
         line[column] = static_cast<uint16_t>(sum);
       }
     } else {
-      for (int i = 0; i < kDown; i += 2) {
-        addRows(origin + own[i], origin + own[i + 1], line.size(), line.data());
-      }
+      sumRows(own, line.size(), line.data());
     }
     for (const int k : group.members) {
       const uint16_t* const sums = &line[offsetOf(k)];
@@ -55,7 +56,7 @@ void average(Pixels pixels, const FrameLayout& layout, const Group& group, int s
         int sum = 0;
 #pragma GCC unroll 8
         for (int tap = 0; tap < kAcross; ++tap) sum += sums[columns[kAcross * x + tap]];
-        thumbnail[(k * side + y) * side + x] = static_cast<float>(sum) / (kAcross * kDown);
+        thumbnail[(k * side + y) * side + x] = static_cast<float>(sum) / (4 * kAcross);
       }
     }
   }
