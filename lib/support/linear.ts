@@ -1,11 +1,18 @@
-/** The x for which `matrix` · x = `right`, where the matrix is symmetric and positive definite. */
-export function solve(matrix: number[][], right: number[]): number[] {
-  const rows = matrix.map((row, i) => [...row, right[i]]);
-  rows.forEach((pivot, i) => {
-    for (const row of rows) {
-      const factor = row === pivot ? 0 : row[i] / pivot[i];
-      for (let j = i; j < row.length; j++) row[j] -= factor * pivot[j];
+/**
+ * Solves a symmetric, positive definite system of `size` equations. Each row of `system` ends with
+ * its right-hand side, and is overwritten.
+ */
+export function solve(system: Float64Array, size: number): Float64Array {
+  const width = size + 1;
+  for (let pivot = 0; pivot < size; pivot++) {
+    for (let row = 0; row < size; row++) {
+      if (row === pivot) continue;
+      const factor = system[row * width + pivot] / system[pivot * width + pivot];
+      for (let i = pivot; i < width; i++)
+        system[row * width + i] -= factor * system[pivot * width + i];
     }
-  });
-  return rows.map((row, i) => row[right.length] / row[i]);
+  }
+  const unknowns = new Float64Array(size);
+  for (let i = 0; i < size; i++) unknowns[i] = system[i * width + size] / system[i * width + i];
+  return unknowns;
 }

@@ -46,8 +46,12 @@ Ort::Owned<T> Ort::make(void (*release)(T*), Create create, Arguments... argumen
 class Ort::BoundSession : public Binding {
  public:
   BoundSession(const Ort& ort, OrtSession* session, std::shared_ptr<Program> program,
-               std::vector<Tensor> tensors)
-      : ort_(ort), session_(session), program_(std::move(program)), tensors_(std::move(tensors)) {
+               std::vector<Tensor> tensors, bool threaded)
+      : ort_(ort),
+        session_(session),
+        threaded_(threaded),
+        program_(std::move(program)),
+        tensors_(std::move(tensors)) {
     for (size_t i = 0; i < tensors_.size(); ++i) {
       const Port& port = program_->ports()[i];
       values_.push_back(ort.make(ort.api_.ReleaseValue, ort.api_.CreateTensorWithDataAsOrtValue,
@@ -61,6 +65,7 @@ class Ort::BoundSession : public Binding {
   }
 
   void run() override {
+    if (threaded_) ort_.pool_->rest();  // The session's own threads need the cores.
     ort_.check(ort_.api_.Run(session_, nullptr, inputs_.names.data(), inputs_.values.data(),
                              inputs_.names.size(), outputs_.names.data(), outputs_.names.size(),
                              outputs_.values.data()));
@@ -74,7 +79,8 @@ class Ort::BoundSession : public Binding {
 
   const Ort& ort_;
   OrtSession* session_;
-  std::shared_ptr<Program> program_;  // Owns the two above.
+  bool threaded_;
+  std::shared_ptr<Program> program_;  // Owns `ort_` and `session_`.
   std::vector<Tensor> tensors_;
   std::vector<Owned<OrtValue>> values_;
   Side inputs_, outputs_;
@@ -82,17 +88,22 @@ class Ort::BoundSession : public Binding {
 
 class Ort::Session : public Program {
  public:
-  Session(std::shared_ptr<Ort> ort, Owned<OrtSession> session, std::vector<Port> ports)
-      : Program(std::move(ports)), ort_(std::move(ort)), session_(std::move(session)) {}
+  Session(std::shared_ptr<Ort> ort, Owned<OrtSession> session, std::vector<Port> ports,
+          bool threaded)
+      : Program(std::move(ports)),
+        ort_(std::move(ort)),
+        session_(std::move(session)),
+        threaded_(threaded) {}
 
  private:
   std::shared_ptr<Binding> bindChecked(std::vector<Tensor> tensors, bool) override {
     return std::make_shared<BoundSession>(*ort_, session_.get(), shared_from_this(),
-                                          std::move(tensors));
+                                          std::move(tensors), threaded_);
   }
 
   std::shared_ptr<Ort> ort_;
   Owned<OrtSession> session_;
+  bool threaded_;
 };
 
 Ort::Ort(const std::string& library, std::shared_ptr<ThreadPool> pool)
@@ -129,7 +140,8 @@ std::shared_ptr<Program> Ort::compile(const std::vector<uint8_t>& onnx, std::vec
   auto session = make(api_.ReleaseSession, api_.CreateSessionFromArray, environment_.get(),
                       onnx.data(), onnx.size(), options.get());
   if (lock) domainAdded = true;
-  return std::make_shared<Session>(shared_from_this(), std::move(session), std::move(ports));
+  return std::make_shared<Session>(shared_from_this(), std::move(session), std::move(ports),
+                                   threaded);
 }
 
 void Ort::check(OrtStatus* status) const {

@@ -179,7 +179,8 @@ function sumNormalEquations(from: Float32Array, gain: number, typical: number): 
   }
 }
 
-const PARAMETERS = [0, 1, 2, 3, 4, 5];
+const PARAMETERS = 6;
+const equations = new Float64Array(PARAMETERS * (PARAMETERS + 1));
 /** The moment that belongs to each pair of u, v and 1. */
 const PAIRS = [0, 1, 3, 1, 2, 4, 3, 4, 5];
 
@@ -193,16 +194,14 @@ function improve(from: Float32Array, to: Float32Array, affine: Affine): Alignmen
   const gain = Math.sign(shared) * Math.sqrt(own / other);
   sumNormalEquations(from, gain, (2 * own * (1 - match + 1e-3)) / count);
   const damping = (DAMPING * (moments[5] + moments[17])) / 2 + 1e-9;
-  const matrix = PARAMETERS.map((i) =>
-    PARAMETERS.map((j) => {
+  for (let i = 0, at = 0; i < PARAMETERS; i++) {
+    for (let j = 0; j < PARAMETERS; j++) {
       const block = Number(i > 2) + Number(j > 2);
-      return moments[6 * block + PAIRS[3 * (i % 3) + (j % 3)]] + (i === j ? damping : 0);
-    }),
-  );
-  const step = solve(
-    matrix,
-    PARAMETERS.map((i) => pull[i]),
-  );
+      equations[at++] = moments[6 * block + PAIRS[3 * (i % 3) + (j % 3)]] + (i === j ? damping : 0);
+    }
+    equations[at++] = pull[i];
+  }
+  const step = solve(equations, PARAMETERS);
   // Central differences are flatter than the picture, so a full step would overshoot.
   const moved = affine.map((value, i) => value + (0.8 * step[i]) / (side / 2));
   return { affine: moved as unknown as Affine, match, inverted: shared < 0 };

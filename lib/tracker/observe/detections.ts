@@ -1,5 +1,5 @@
 import { KINDS, type Kind } from '../../model/index.js';
-import { centreOf, mixBoxes, overlap, type Box } from '../../support/box.js';
+import { centreOf, mixBoxes, overlap, type Box, type Point } from '../../support/box.js';
 import { logistic } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 
@@ -33,9 +33,10 @@ export function votesOf(
     }
     const logit = kinds[kind * cells + cell];
     if (logit < leastLogit) continue;
-    const [left, top, right, bottom] = [0, 1, 2, 3].map(
-      (i) => Math.sinh(sides[i * cells + cell]) * stride,
-    );
+    const left = Math.sinh(sides[cell]) * stride;
+    const top = Math.sinh(sides[cells + cell]) * stride;
+    const right = Math.sinh(sides[2 * cells + cell]) * stride;
+    const bottom = Math.sinh(sides[3 * cells + cell]) * stride;
     const x = ((cell % side) + 0.5) * stride - left;
     const y = (Math.floor(cell / side) + 0.5) * stride - top;
     const box = { x, y, width: left + right, height: top + bottom };
@@ -45,14 +46,26 @@ export function votesOf(
   return votes;
 }
 
+/** Bins in a row, and sizes of bin. */
+const [ROW, LEVELS] = [16_411, 32];
+
 /** Boxes that overlap by half have sizes within a doubling, and centres within about their sides. */
-function binsOf(box: Box, reach: number): number[] {
-  const [{ x, y }, own] = [centreOf(box), Math.round(Math.log2(Math.max(box.width, box.height)))];
+function levelOf({ width, height }: Box): number {
+  return Math.round(Math.log2(Math.max(width, height)));
+}
+
+function binOf({ x, y }: Point, level: number): number {
+  const side = 2 ** level;
+  return (Math.floor(y / side) * ROW + Math.floor(x / side)) * LEVELS + level;
+}
+
+function binsAround(box: Box): number[] {
+  const [centre, own] = [centreOf(box), levelOf(box)];
   const bins = [];
-  for (let level = own - reach; level <= own + reach; level++) {
-    const [column, row] = [Math.floor(x / 2 ** level), Math.floor(y / 2 ** level)];
-    for (let i = column - reach; i <= column + reach; i++) {
-      for (let j = row - reach; j <= row + reach; j++) bins.push((j * 16_411 + i) * 32 + level);
+  for (let level = own - 1; level <= own + 1; level++) {
+    const middle = binOf(centre, level);
+    for (let i = -1; i <= 1; i++) {
+      for (let j = -1; j <= 1; j++) bins.push(middle + (j * ROW + i) * LEVELS);
     }
   }
   return bins;
@@ -65,14 +78,14 @@ export function mergeVotes(votes: Required<Detection>[]): Required<Detection>[] 
   for (const vote of votes.toSorted((a, b) => b.score - a.score)) {
     const weight = vote.score ** 2;
     const agrees = ({ box }: Detection): boolean => overlap(box, vote.box) > SETTINGS.sameObject;
-    const known = bins.get(binsOf(vote.box, 0)[0])?.find(agrees);
+    const known = bins.get(binOf(centreOf(vote.box), levelOf(vote.box)))?.find(agrees);
     if (known?.kind === vote.kind) {
       known.weight += weight;
       known.box = mixBoxes(known.box, vote.box, weight / known.weight);
     } else if (!known) {
-      const object = { ...vote, weight };
+      const object = { box: vote.box, score: vote.score, kind: vote.kind, weight };
       objects.push(object);
-      for (const bin of binsOf(vote.box, 1)) {
+      for (const bin of binsAround(vote.box)) {
         if (!bins.get(bin)?.push(object)) bins.set(bin, [object]);
       }
     }
