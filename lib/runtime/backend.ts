@@ -3,12 +3,14 @@ import { isJetson } from './gpu/board.js';
 import { checkCrop } from './gpu/self-check.js';
 import {
   type Addon,
+  engineError,
   type GpuFacts,
   hasTensorRtAddon,
   loadCpuAddon,
   loadTensorRtAddon,
   type NativeCode,
   nativeCodeOf,
+  type NativeEngine,
   nativeFailure,
   onnxRuntimeLibrary,
 } from './native.js';
@@ -63,9 +65,17 @@ export async function openBackend(choice: BackendName | 'auto', threads: number)
   }
 }
 
+function newEngine(addon: Addon): NativeEngine {
+  try {
+    return new addon.Engine();
+  } catch (error) {
+    throw engineError(error);
+  }
+}
+
 async function start(addon: Addon, threads: number): Promise<Backend> {
   const int8Form = { weightBits: addon.int8WeightBits, own: addon.prefersOwnConvolution };
-  const scope = new Scope(new addon.Engine());
+  const scope = new Scope(newEngine(addon));
   try {
     const gpu = await scope.track((native) => native.open(onnxRuntimeLibrary, threads));
     if (gpu) await scope.track(checkCrop);

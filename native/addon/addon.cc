@@ -66,7 +66,14 @@ class Engine : public Napi::ObjectWrap<Engine> {
                        });
   }
 
-  explicit Engine(const CallbackInfo& info) : ObjectWrap(info), mailbox_(Mailbox::open(Env())) {}
+  explicit Engine(const CallbackInfo& info) : ObjectWrap(info) {
+    translatingErrors(Env(), [this] {
+      runner_ = std::make_unique<Worker>("kestrel-run");
+      compiler_ = std::make_unique<Worker>("kestrel-compile");
+      return Env().Undefined();
+    });
+    mailbox_ = Mailbox::open(Env());
+  }
   ~Engine() override { mailbox_->close(); }
 
  private:
@@ -244,8 +251,7 @@ class Engine : public Napi::ObjectWrap<Engine> {
 
   std::shared_ptr<Mailbox> mailbox_;
   std::shared_ptr<Parts> parts_ = std::make_shared<Parts>();
-  std::unique_ptr<Worker> runner_ = std::make_unique<Worker>("kestrel-run");
-  std::unique_ptr<Worker> compiler_ = std::make_unique<Worker>("kestrel-compile");
+  std::unique_ptr<Worker> runner_, compiler_;
 };
 
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {

@@ -194,11 +194,11 @@ describe('a model file', () => {
     );
     await refused('MODEL_INVALID', /newer Kestrel/);
     const tensors = new Map(shipped.tensors);
-    await writeModelFile(path(), {
-      ...shipped,
-      tensors: tensors.set('x', { shape: [1], data: Float32Array.of(NaN) }),
-    });
-    await refused('MODEL_INVALID', /x holds NaN/);
+    for (const half of [false, true]) {
+      tensors.set('x', { shape: [2], data: Float32Array.of(1, half ? -Infinity : NaN), half });
+      await writeModelFile(path(), { ...shipped, tensors });
+      await refused('MODEL_INVALID', /x holds NaN/);
+    }
     tensors.delete('x');
     tensors.delete('box_head.embed.weight');
     await writeModelFile(path(), { ...shipped, tensors });

@@ -47,6 +47,10 @@ test('a runtime that nothing refers to still finishes its work', async () => {
   expect(await scenario('collectedMidRun')).toEqual([0]);
 });
 
+test('opening with no file descriptor left is an error, after which it can be tried again', async () => {
+  expect(await scenario('noDescriptors')).toEqual(['ENGINE_FAILED', answer]);
+});
+
 test('memory stays bounded without a forced collection, even if frames are never closed', async () => {
   // Frames wait for the collector, so memory swings by a few hundred MB. The least leak is 2,200.
   expect(await scenario('growth')).toBeLessThan(700);

@@ -1,6 +1,7 @@
 // Things that an application may do to a whole process. Each prints what the test expects.
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { register } from 'tsx/esm/api';
@@ -112,6 +113,19 @@ const scenarios = {
     };
     const before = await rounds(200);
     return (await rounds(5000)) - before;
+  },
+
+  async noDescriptors() {
+    await (await open()).close();
+    execFileSync('prlimit', ['--pid', `${process.pid}`, '--nofile=100']);
+    const taken = [];
+    try {
+      for (;;) taken.push(openSync('/dev/null'));
+    } catch {
+      const { code } = await open().catch((error) => error);
+      for (const descriptor of taken) closeSync(descriptor);
+      return [code, await runOurs()];
+    }
   },
 };
 
