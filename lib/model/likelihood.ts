@@ -11,6 +11,7 @@ export const LINK_TERMS = [
   'staleResize',
   'signature',
   'texture',
+  'colour',
   'objectness',
   'otherKind',
   'strength',
@@ -26,6 +27,9 @@ export const LIKENESS_TERMS = [
   'signature',
   'texture',
   'neighbour',
+  'colour',
+  'usualColour',
+  'neighbourColour',
   'growth',
   'undetected',
 ] as const;

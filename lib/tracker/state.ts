@@ -18,7 +18,7 @@ const floats = z.codec(z.string(), z.custom<Float32Array>(), {
 
 const offset = z.tuple([z.number(), z.number(), z.number(), z.number()]);
 const light = z.object({ mean: z.number(), contrast: z.number(), saturation: z.number() });
-const descriptor = z.object({ signature: floats, texture: floats });
+const descriptor = z.object({ signature: floats, texture: floats, colours: floats.optional() });
 const hypothesis = z.object({
   id: count,
   motion: z.object({
@@ -97,6 +97,8 @@ export const stateSchema = z.object({
       objectness: share.optional(),
       track: count.optional(),
       lastTrack: count.optional(),
+      usualColour: z.number(),
+      learned: z.number().min(0),
       growth: z.number().min(0),
       takeovers: z.number().min(0),
       objectCount: z.number().min(0),

@@ -6,6 +6,7 @@ import { growthOf } from './kalman.js';
 import { renewal, type Track } from './link.js';
 import {
   blend,
+  colourDistance,
   cosine,
   descriptorOf,
   similarity,
@@ -28,6 +29,10 @@ export interface Gallery {
   objectness?: number;
   /** The running mean of how far the size has been from its own mean, as a log ratio. */
   growth: number;
+  /** The running mean of the training samples' colour distances from `mean`. */
+  usualColour: number;
+  /** Seconds of training samples that the slower means rest on. The first frame counts as some. */
+  learned: number;
   kind?: Kind;
   /** The incumbent: the track that the last training sample came from, until there is reason to doubt it. */
   track?: number;
@@ -46,7 +51,7 @@ export interface Gallery {
 
 /** One more descriptor of zeros is counted, since a few neighbours say little of a scene. */
 function meanOf(all: Descriptor[]): Descriptor {
-  const part = (name: keyof Descriptor): Float32Array => {
+  const part = (name: 'signature' | 'texture'): Float32Array => {
     const mean = new Float32Array(all.at(-1)?.[name].length ?? 0);
     for (const { [name]: vector } of all) {
       for (let i = 0; i < vector.length; i++) mean[i] += vector[i] / (all.length + 1);
@@ -74,6 +79,8 @@ export function startGallery(
     lastTrack: track,
     takeovers: 0,
     growth: SETTINGS.usualResize / 2,
+    usualColour: Math.log(SETTINGS.novelty),
+    learned: 2 * SETTINGS.appearanceMemory,
     kept,
     given: kept.length,
     mean: kept[0],
@@ -99,9 +106,11 @@ export function aged(gallery: Gallery, seconds: number, across: number, down: nu
 
 /** How much an observation, with its measured size, resembles the target and its neighbours. */
 export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent): LikenessTerms {
-  const { kept, mean, scene, neighbours, age } = gallery;
+  const { kept, mean, scene, neighbours, age, usualColour } = gallery;
   const own = Math.max(0, ...kept.map((known) => similarity(known, seen)));
   const other = Math.max(-1, ...neighbours.map((known) => similarity(known, seen)));
+  const colour = colourDistance(mean, seen);
+  const otherColour = Math.min(0, ...neighbours.map((known) => colourDistance(known, seen)));
   return {
     bias: 1,
     score: Math.min(seen.score, 1),
@@ -112,6 +121,9 @@ export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent)
     signature: contrast(seen.signature, mean.signature, scene.signature),
     texture: contrast(seen.texture, mean.texture, scene.texture),
     neighbour: Math.max(other - own + SETTINGS.novelty, 0),
+    colour,
+    usualColour,
+    neighbourColour: Math.max(colour - otherColour, -1),
   };
 }
 
@@ -147,10 +159,10 @@ export function withTrainingSample(
   { id, motion }: Track,
 ): Gallery {
   const size = motion.box;
-  const { pending, mean, objectness = seen.objectness, growth } = gallery;
+  const { pending, mean, objectness = seen.objectness, growth, usualColour } = gallery;
   const seconds = Math.min(gallery.age, SETTINGS.appearanceMemory);
   const [slow, fast] = [
-    seconds / SETTINGS.trackLife,
+    seconds / Math.min(gallery.learned + seconds, SETTINGS.trackLife),
     -Math.expm1(-seconds / (2 * SETTINGS.appearanceMemory)),
   ];
   const towards = (side: keyof Extent): number =>
@@ -160,6 +172,8 @@ export function withTrainingSample(
     ...(ripe ? withDescriptor(gallery, descriptorOf(pending)) : gallery),
     pending: pending && !ripe ? pending : { ...descriptorOf(seen), age: 0 },
     mean: blend(mean, seen, slow),
+    learned: gallery.learned + seconds,
+    usualColour: usualColour + slow * (colourDistance(mean, seen) - usualColour),
     size: { width: towards('width'), height: towards('height') },
     objectness: objectness + slow * (seen.objectness - objectness),
     growth: growth + slow * (growthOf(gallery.size, size) - growth),

@@ -2,7 +2,7 @@ import type { Kind, Likelihood, LINK_TERMS, Terms } from '../../model/index.js';
 import { overlap, type Box } from '../../support/box.js';
 import { SETTINGS } from '../settings.js';
 import { innovation, resizeOf, type Motion } from './kalman.js';
-import { cosine, textureCosine, type Descriptor, type Observation } from './observation.js';
+import { colourDistance, cosine, textureCosine, type Descriptor, type Observation } from './observation.js';
 
 /** One object's motion and appearance. */
 export interface Track {
@@ -44,6 +44,7 @@ export function linkTerms(
     staleResize: staleness * resize,
     signature: cosine(track.descriptor.signature, seen.signature),
     texture: textureCosine(track.descriptor, seen),
+    colour: colourDistance(track.descriptor, seen),
     objectness: seen.objectness,
     strength: Math.min(Math.max(seen.objectness, seen.score), SETTINGS.sureObject),
     otherKind: track.kind && seen.kind !== track.kind ? seen.objectness : 0,

@@ -6,6 +6,8 @@ import type { Box } from '../../support/box.js';
 export interface Descriptor {
   signature: Float32Array;
   texture: Float32Array;
+  /** From the pixels, where they were measured. They change with the light, but hardly with the pose. */
+  colours?: Float32Array;
 }
 
 /** One object in one frame, in that frame's pixels. */
@@ -57,6 +59,18 @@ export function textureCosine(known: Descriptor, seen: Descriptor): number {
     : cosine(known.texture, seen.texture);
 }
 
+/** The loss of cosine between two views' colours that noise alone causes. */
+const COLOUR_NOISE = 0.005;
+
+/** The logarithm of the loss of cosine between two objects' colours, for which signatures stand in. */
+export function colourDistance(known: Descriptor, seen: Descriptor): number {
+  const alike =
+    known.colours && seen.colours
+      ? cosine(known.colours, seen.colours)
+      : cosine(known.signature, seen.signature);
+  return Math.log(1 + COLOUR_NOISE - alike);
+}
+
 /** The mean cosine over the parts that the model has. */
 export function similarity(a: Descriptor, b: Descriptor): number {
   const signature = cosine(a.signature, b.signature);
@@ -77,9 +91,10 @@ export function blend(from: Descriptor, to: Descriptor, share: number): Descript
   return {
     signature: blendUnit(from.signature, to.signature, share),
     texture: blendUnit(from.texture, to.texture, share),
+    colours: from.colours && to.colours ? blendUnit(from.colours, to.colours, share) : to.colours,
   };
 }
 
-export function descriptorOf({ signature, texture }: Descriptor): Descriptor {
-  return { signature, texture };
+export function descriptorOf({ signature, texture, colours }: Descriptor): Descriptor {
+  return { signature, texture, colours };
 }

@@ -17,6 +17,7 @@ import type { Observation } from '../associate/observation.js';
 import { SETTINGS } from '../settings.js';
 import type { Appearance } from './appearance.js';
 import { NO_VECTOR } from './box-head.js';
+import { coloursOf } from './colours.js';
 import { withOffset, type Description } from './description.js';
 import type { Detection } from './detections.js';
 import { localise, scoreNear, summit } from './localise.js';
@@ -154,7 +155,8 @@ export async function observe(
       patch.boxInFrame(
         mixBoxes(one.box, withOffset(one.detected, query.detectorOffset), query.detectorTrust),
       );
-    const seen = { ...one, box: patch.boxInFrame(one.box), detected, signature, texture };
+    const box = patch.boxInFrame(one.box);
+    const seen = { ...one, box, detected, signature, texture, colours: coloursOf(frame, box) };
     if (description) descriptions.set(seen, description);
     return seen;
   });

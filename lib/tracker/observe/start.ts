@@ -6,6 +6,7 @@ import { descriptorOf, type Descriptor } from '../associate/observation.js';
 import type { Appearance } from './appearance.js';
 import { AUGMENTATIONS, firstViews } from './augment.js';
 import type { Described } from './box-head.js';
+import { coloursOf } from './colours.js';
 import { pairsWith, startDescription, type Description, type Pair } from './description.js';
 import type { Detection } from './detections.js';
 import { startMemory, type Memory } from './memory.js';
@@ -80,5 +81,7 @@ export async function learnFirstFrame(
   const memory = startMemory(settings.memory.capacity, count);
   await appearance.learn(memory.weights, settings.steps.first);
   const description = startDescription(described[0].description, pairs, detected);
-  return { ...first, memory, description, descriptors: described.map(descriptorOf) };
+  const colours = coloursOf(frame, box);
+  const descriptors = described.map((one) => descriptorOf({ ...one, colours }));
+  return { ...first, memory, description, descriptors };
 }
