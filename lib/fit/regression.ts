@@ -24,7 +24,7 @@ const along = (from: number[], way: number[], times: number): number[] =>
   from.map((value, i) => value + times * way[i]);
 
 /** The weights with the least loss plus `ridge` times half their squared change, by BFGS. */
-function minimise<Term extends string>(
+export function minimise<Term extends string>(
   start: Terms<Term>,
   terms: readonly Term[],
   ridge: number,

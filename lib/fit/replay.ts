@@ -14,15 +14,23 @@ export interface Step {
   decision: Decision;
 }
 
-/** Runs association on an episode's observations. Its crops and scores stay as they were recorded. */
-export function* replay(episode: Episode, likelihood: Likelihood): Generator<Step> {
+/**
+ * Runs association on an episode's observations. Its crops and scores stay as they were recorded. If
+ * `supervised`, nothing but the target is learned, so that a mistake does not confirm itself.
+ */
+export function* replay(
+  episode: Episode,
+  likelihood: Likelihood,
+  { supervised = false } = {},
+): Generator<Step> {
   let belief = startBelief(episode.box, episode.descriptors, likelihood);
   for (const frame of episode.frames) {
     if (frame.descriptors) belief = redescribed(belief, frame.descriptors);
     const predicted = predict(belief, frame.measurement.seconds, frame.camera, likelihood);
     const association = associate(predicted, frame.measurement, likelihood);
     const decision = decide(association, likelihood);
-    belief = updateGallery(association, decision);
+    const barred = supervised && fitOf(frame, decision.best.motion.box) === 0;
+    belief = barred ? association.belief : updateGallery(association, decision);
     yield { frame, predicted, association, decision };
   }
 }

@@ -3,7 +3,7 @@ import { overlap, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { assign } from './assignment.js';
-import { HIDDEN, type Belief, type Hypothesis } from './belief.js';
+import { type Belief, type Hypothesis } from './belief.js';
 import { isNeighbour, isSameObject } from './gallery.js';
 import { correctMotion, mergeMotions, startMotion } from './kalman.js';
 import { renewal, weigh } from './link.js';
@@ -16,6 +16,8 @@ export interface Association {
   /** For each observation: its track, and its greatest IoU with another object. */
   matches: { track: Hypothesis; seen: Observation; likeness: number; covered: number }[];
   transitions: Transitions;
+  /** Beside each of their terms, the place in the new tracks that it leads to. One past them is `hidden`. */
+  destinations: number[][];
 }
 
 /** The hidden hypothesis, after it has taken over some probability of a track's. */
@@ -146,9 +148,8 @@ export function associate(
     )
     .sort((a, b) => worth(b) - worth(a))
     .slice(0, SETTINGS.missedTracks);
-  const heirs = [...tracks.map(({ id }, i) => (waiting.includes(i) ? id : HIDDEN)), HIDDEN];
   const hidden = tracks.reduce(
-    (merged, track, i) => (heirs[i] === HIDDEN ? absorb(merged, track, unobserved(i)) : merged),
+    (merged, track, i) => (waiting.includes(i) ? merged : absorb(merged, track, unobserved(i))),
     { ...belief.hidden, probability: unobserved(tracks.length) },
   );
   const missed = waiting.map((i) => ({
@@ -162,5 +163,9 @@ export function associate(
     hidden,
     nextId,
   };
-  return { belief: withoutDoubtedIncumbent(next), matches, transitions };
+  const destinations = reaches.map((row, i) => {
+    const unseen = matches.length + (waiting.includes(i) ? waiting.indexOf(i) : waiting.length);
+    return row.map((reached, j) => (reached ? j : unseen));
+  });
+  return { belief: withoutDoubtedIncumbent(next), matches, transitions, destinations };
 }

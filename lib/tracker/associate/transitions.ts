@@ -62,7 +62,7 @@ function appearanceTerms(
   const before = paired * last + (1 - paired) * Math.max(last, 0);
   const change = (from.observed ? 1 : 1 - share) * (likeness - before);
   if (from.id === gallery.track)
-    return { change, incumbent: share, incumbentLikeness: share * likeness };
+    return { change, incumbent: share, incumbentLikeness: share * likeness, incShort: share * Math.min(likeness, 0), incNeg: Math.min(change, 0), jump: from.observed ? (1 - paired) * Math.max(likeness, 0) : 0 };
   const fresh = share / (1 + from.watched / (2 * SETTINGS.appearanceMemory)) ** 2;
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
   return {
@@ -71,6 +71,7 @@ function appearanceTerms(
     challengerLikeness: fresh * likeness,
     shortfall: share * Math.min(likeness, 0),
     neighbour,
+    chCrowd: fresh * Math.log(gallery.objectCount + 0.1),
   };
 }
 
@@ -112,6 +113,15 @@ export function transitionsOf(
     displaced: from.displaced ? logistic(likeness[j]) ** 2 : 0,
     displacedCrowding: from.displaced ? (1 - recency(from)) * Math.log1p(gallery.objectCount) : 0,
     leap: from.displaced ? 0 : links[i][j].distance * recency(from),
+    anywhere: Math.max(links[i][j].distance - 1, 0) * (1 - recency(from)),
+    returnLikeness: renewal(from.unseen) * likeness[j],
+    returnShort: renewal(from.unseen) * Math.min(likeness[j], 0),
+    returnCrowding: renewal(from.unseen) * crowding,
+    returnAge: 1 - recency(from),
+    stale: renewal(from.unseen),
+    displacedBias: Number(!!from.displaced),
+    displacedDistance: from.displaced ? links[i][j].distance : 0,
+    chObject: Math.min(Math.max(observations[j].objectness, observations[j].score), 0.7) - 0.5,
   });
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
     const inCrops = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
@@ -122,7 +132,7 @@ export function transitionsOf(
       return { miss, absence: inCrops * seconds * rate };
     }
     const covers = boxes.map((box, j) => coveredShare(from.motion.box, box) * (1 - paired[i][j]));
-    return { miss, vanish: inCrops, vanishCovered: Math.max(0, ...covers) };
+    return { miss, vanish: inCrops, vanishCovered: Math.max(0, ...covers), vanishLikeness: inCrops * clamp(from.likeness ?? 4, -3, 4), vanishCrowd: inCrops * crowding };
   };
   const terms = hypotheses.map((from, i) => [
     ...likeness.map((own, j) =>
