@@ -16,7 +16,7 @@ export interface Example<Term extends string> {
 const RIDGE = 4e-4;
 const MOST_STEPS = 200;
 /** A step that gains under this share of the loss is the last. */
-const CONVERGED = 1e-6;
+const CONVERGED = 2e-5;
 
 export const rounded = (weight: number): number => Number(weight.toPrecision(4));
 const dot = (a: number[], b: number[]): number => a.reduce((total, v, i) => total + v * b[i], 0);

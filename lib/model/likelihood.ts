@@ -58,21 +58,7 @@ export const BELIEF_TERMS = [
   'shortfall',
   'leap',
   'anywhere',
-  'returnLikeness',
-  'returnCrowding',
-  'returnAge',
-  'returnShort',
-  'returnFine',
-  'stale',
-  'incShort',
-  'incNeg',
   'jump',
-  'vanishLikeness',
-  'vanishCrowd',
-  'displacedBias',
-  'displacedDistance',
-  'chObject',
-  'chCrowd',
 ] as const;
 
 /** Their weighted sum is the log-odds that an observed box fits the target well enough to learn from. */

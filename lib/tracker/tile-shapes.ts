@@ -3,10 +3,10 @@ import { TILE } from './observe/tiles.js';
 
 type Model = Pick<Network, 'config' | 'heads'>;
 
-/** The proposer's tile that costs about as much as one of the model's crops, if it has a proposer. */
+/** The proposer's tile that costs about half as much as one of the model's crops, if it has a proposer. */
 export function searchTile({ config, heads }: Model): TileShape | undefined {
   if (!heads.includes('proposer')) return undefined;
-  const side = config.backbone.block === 'bottleneck' ? TILE : config.tracker.patchSize;
+  const side = config.backbone.block === 'bottleneck' ? (2 * TILE) / 3 : config.tracker.patchSize;
   return { head: 'proposer', side };
 }
 

@@ -61,8 +61,11 @@ function appearanceTerms(
   // A poor last view, as of a target half under cover, does not vouch for another object.
   const before = paired * last + (1 - paired) * Math.max(last, 0);
   const change = (from.observed ? 1 : 1 - share) * (likeness - before);
-  if (from.id === gallery.track)
-    return { change, incumbent: share, incumbentLikeness: share * likeness, incShort: share * Math.min(likeness, 0), incNeg: Math.min(change, 0), jump: from.observed ? (1 - paired) * Math.max(likeness, 0) : 0 };
+  if (from.id === gallery.track) {
+    // A step that the motion does not explain may be the target's all the same, if it ends on its like.
+    const jump = from.observed ? (1 - paired) * Math.max(likeness, 0) : 0;
+    return { change, jump, incumbent: share, incumbentLikeness: share * likeness };
+  }
   const fresh = share / (1 + from.watched / (2 * SETTINGS.appearanceMemory)) ** 2;
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
   return {
@@ -71,7 +74,6 @@ function appearanceTerms(
     challengerLikeness: fresh * likeness,
     shortfall: share * Math.min(likeness, 0),
     neighbour,
-    chCrowd: fresh * Math.log(gallery.objectCount + 0.1),
   };
 }
 
@@ -107,22 +109,19 @@ export function transitionsOf(
     logOf(Math.max(1 - sum(paired.map((row, k) => (k === i ? 0 : row[j] * settled[k]))), 0));
 
   // An object that appears far away just after the target has vanished is another, but for a cut.
+  // Later the target may be anywhere, so that distance counts for less and less.
   // After a long outage any of the objects in a crowded scene may have come to its place.
-  const returnTerms = (from: Hypothesis, i: number, j: number): BeliefTerms => ({
-    unowned: unowned(i, j),
-    displaced: from.displaced ? logistic(likeness[j]) ** 2 : 0,
-    displacedCrowding: from.displaced ? (1 - recency(from)) * Math.log1p(gallery.objectCount) : 0,
-    leap: from.displaced ? 0 : links[i][j].distance * recency(from),
-    anywhere: Math.max(links[i][j].distance - 1, 0) * (1 - recency(from)),
-    returnLikeness: renewal(from.unseen) * likeness[j],
-    returnShort: renewal(from.unseen) * Math.min(likeness[j], 0),
-    returnCrowding: renewal(from.unseen) * crowding,
-    returnAge: 1 - recency(from),
-    stale: renewal(from.unseen),
-    displacedBias: Number(!!from.displaced),
-    displacedDistance: from.displaced ? links[i][j].distance : 0,
-    chObject: Math.min(Math.max(observations[j].objectness, observations[j].score), 0.7) - 0.5,
-  });
+  const returnTerms = (from: Hypothesis, i: number, j: number): BeliefTerms => {
+    const [{ distance }, recent] = [links[i][j], recency(from)];
+    const displaced = Number(from.displaced ?? false);
+    return {
+      unowned: unowned(i, j),
+      displaced: displaced * logistic(likeness[j]) ** 2,
+      displacedCrowding: displaced * (1 - recent) * Math.log1p(gallery.objectCount),
+      leap: (1 - displaced) * recent * distance,
+      anywhere: (1 - recent) * Math.max(distance - 1, 0),
+    };
+  };
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
     const inCrops = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
     const miss = from === hidden ? 0 : logOf(missed[i]);
@@ -132,7 +131,7 @@ export function transitionsOf(
       return { miss, absence: inCrops * seconds * rate };
     }
     const covers = boxes.map((box, j) => coveredShare(from.motion.box, box) * (1 - paired[i][j]));
-    return { miss, vanish: inCrops, vanishCovered: Math.max(0, ...covers), vanishLikeness: inCrops * clamp(from.likeness ?? 4, -3, 4), vanishCrowd: inCrops * crowding };
+    return { miss, vanish: inCrops, vanishCovered: Math.max(0, ...covers) };
   };
   const terms = hypotheses.map((from, i) => [
     ...likeness.map((own, j) =>

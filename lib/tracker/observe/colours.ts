@@ -26,20 +26,36 @@ const SAMPLES = Array.from({ length: POINTS ** 2 }, (_, index) => {
 const pixels = new Float32Array(3 * POINTS ** 2);
 const counts = new Float64Array(3 * BINS);
 
+const brightnessOf = (red: number, green: number, blue: number): number =>
+  (red + 2 * green + blue) / 4;
+/** A colour's place in the lattice, along each of its axes. */
+const alongBrightness = (brightness: number): number => Math.sqrt(brightness) / BRIGHTNESS_STEP;
+const alongChroma = (excess: number, brightness: number): number =>
+  excess / ((brightness + DARK) * CHROMA_STEP);
+const binOf = (y: number, r: number, b: number): number =>
+  (y * BRIGHTER + r * REDDER + b) & (BINS - 1);
+
+export function nearestBin(red: number, green: number, blue: number): number {
+  const brightness = brightnessOf(red, green, blue);
+  return binOf(
+    Math.floor(alongBrightness(brightness) + 0.5),
+    Math.floor(alongChroma(red - green, brightness) + 0.5),
+    Math.floor(alongChroma(blue - (red + green) / 2, brightness) + 0.5),
+  );
+}
+
 /** Shares a weight among the eight nodes around a colour, in the histogram that starts at `part`. */
 function count(red: number, green: number, blue: number, part: number, weight: number): void {
-  const brightness = (red + 2 * green + blue) / 4;
-  const gain = 1 / ((brightness + DARK) * CHROMA_STEP);
-  const y = Math.sqrt(brightness) / BRIGHTNESS_STEP;
-  const r = (red - green) * gain;
-  const b = (blue - (red + green) / 2) * gain;
+  const brightness = brightnessOf(red, green, blue);
+  const y = alongBrightness(brightness);
+  const r = alongChroma(red - green, brightness);
+  const b = alongChroma(blue - (red + green) / 2, brightness);
   const [y0, r0, b0] = [Math.floor(y), Math.floor(r), Math.floor(b)];
   for (let i = 0; i < 2; i++) {
     for (let j = 0; j < 2; j++) {
       const share = weight * (i ? y - y0 : 1 - y + y0) * (j ? r - r0 : 1 - r + r0);
-      const node = (y0 + i) * BRIGHTER + (r0 + j) * REDDER + b0;
-      counts[part + (node & (BINS - 1))] += share * (1 - b + b0);
-      counts[part + ((node + 1) & (BINS - 1))] += share * (b - b0);
+      counts[part + binOf(y0 + i, r0 + j, b0)] += share * (1 - b + b0);
+      counts[part + binOf(y0 + i, r0 + j, b0 + 1)] += share * (b - b0);
     }
   }
 }

@@ -4,15 +4,16 @@ import { ranked, type Belief, type Hypothesis } from '../associate/belief.js';
 import { chanceWithin } from '../associate/kalman.js';
 import { SETTINGS } from '../settings.js';
 
-/** The runs of a network, on a crop or on a tile, that one frame may take. */
-export const RUNS_A_FRAME = 2;
+export const MOST_CROPS = 2;
 
 /** The crops that the hypotheses themselves ask for, and what those leave to a search. */
 export interface Schedule {
   /** The boxes around which to crop, the likeliest first. */
   places: Box[];
-  /** Whether so much probability is left that the frame's other network runs go to a search. */
+  /** Whether so much probability is left that the frame is searched too. */
   searches: boolean;
+  /** Whether a likely hypothesis is in view, or just was. Only then is a frame worth two crops. */
+  urgent: boolean;
   /** The probability that the target may be anywhere in the frame. */
   anywhere: number;
   /** The probability that it is in a region, and in none of those crops. */
@@ -33,23 +34,27 @@ export function likeliestPlace(belief: Belief, frame: Extent): Box {
 export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => Box): Schedule {
   const live = ranked(belief).filter((one) => one.probability >= SETTINGS.leastProbability);
   const unseen = live.filter(({ observed }) => !observed);
+  const urgent = live.some(
+    (one) => one.probability >= SETTINGS.unexamined && one.unseen < 3 * SETTINGS.appearanceMemory,
+  );
   const places: Box[] = [];
   const left = (one: Hypothesis): number =>
     Math.max(1 - sum(places.map((place) => chanceWithin(one.motion, regionOf(place)))), 0);
   const anywhere = SETTINGS.anywhere * sum(unseen.map(({ probability }) => probability));
   const enough = (): boolean =>
-    places.length === RUNS_A_FRAME ||
+    places.length === MOST_CROPS ||
     (places.length > 0 &&
       anywhere + sum(live.map((one) => one.probability * left(one))) < SETTINGS.unexamined);
 
   for (const one of live) {
     const place = inFrame(one.motion.box, frame);
     const near = one.observed || chanceWithin(one.motion, regionOf(place)) > 0.5;
-    if (near && left(one) > 0.5 && !enough()) places.push(place);
+    const room = urgent ? !enough() : places.length === 0;
+    if (near && left(one) > 0.5 && room) places.push(place);
   }
   const rest = live.map((one) => one.probability * left(one));
   const unexamined = (region: Box): number =>
     (anywhere * region.width * region.height) / (frame.width * frame.height) +
     sum(live.map((one, i) => rest[i] * chanceWithin(one.motion, region)));
-  return { places, searches: !enough(), anywhere, unexamined };
+  return { places, searches: !enough(), urgent, anywhere, unexamined };
 }
