@@ -54,10 +54,10 @@ export const BELIEF_TERMS = [
   'incumbentLikeness',
   'challenger',
   'challengerChange',
+  'challengerPeak',
   'challengerLikeness',
   'shortfall',
   'leap',
-  'anywhere',
   'jump',
 ] as const;
 

@@ -32,6 +32,7 @@ const hypothesis = z.object({
   unseen: z.number(),
   probability: share,
   likeness: z.number().optional(),
+  peak: z.number().optional(),
   watched: z.number(),
   displaced: z.boolean().optional(),
   observed: z.boolean(),

@@ -61,6 +61,7 @@ export function redescribed(
     return {
       ...one,
       likeness: undefined,
+      peak: undefined,
       descriptor: own ? descriptors[descriptors.length - 1] : unknown,
     };
   };

@@ -3,7 +3,7 @@ import { overlap, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { assign } from './assignment.js';
-import { type Belief, type Hypothesis } from './belief.js';
+import { peakOf, type Belief, type Hypothesis } from './belief.js';
 import { isNeighbour, isSameObject } from './gallery.js';
 import { correctMotion, mergeMotions, startMotion } from './kalman.js';
 import { renewal, weigh } from './link.js';
@@ -131,6 +131,7 @@ export function associate(
       watched: from ? from.watched + Math.min(measurement.seconds, SETTINGS.appearanceMemory) : 0,
       probability,
       likeness: likeness[j],
+      peak: peakOf(from, likeness[j]),
       observed: true,
     };
     return { track, seen, likeness: likeness[j], covered };

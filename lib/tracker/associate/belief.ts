@@ -11,6 +11,8 @@ export interface Hypothesis extends Track {
   probability: number;
   /** Its last observation's. Absent until the first. */
   likeness?: number;
+  /** The highest mean likeness of two successive observations. */
+  peak?: number;
   /** Seconds for which it has been observed. */
   watched: number;
   /** Whether there has been a cut since it was observed, so that nothing need be hiding it. */
@@ -72,6 +74,16 @@ export function predict(
     gallery.size.height,
   );
   return { ...belief, tracks: belief.tracks.map(moved), hidden, gallery };
+}
+
+/** From 1 for a hypothesis that is in view, towards 0 for one that has long been away. */
+export function recency({ unseen }: Hypothesis): number {
+  return Math.exp(-unseen / (SETTINGS.trackLife / 2));
+}
+
+/** A track's `peak` after one more observation. */
+export function peakOf(from: Hypothesis | undefined, likeness: number): number {
+  return Math.max(from?.peak ?? -Infinity, (likeness + (from?.likeness ?? likeness)) / 2);
 }
 
 /** Every hypothesis, the most probable first. */

@@ -3,7 +3,7 @@ import { clamp, coveredShare, mixBoxes, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { marginals } from './assignment.js';
-import type { Belief, Hypothesis } from './belief.js';
+import { peakOf, recency, type Belief, type Hypothesis } from './belief.js';
 import { isNeighbour, likenessTerms, type Gallery, type LikenessTerms } from './gallery.js';
 import { chanceWithin } from './kalman.js';
 import { linkTerms, renewal, weigh, type LinkTerms } from './link.js';
@@ -42,7 +42,6 @@ const MOST_LOG_ODDS = 25;
 
 const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
 const logOf = (chance: number): number => bounded(Math.log(chance));
-const recency = ({ unseen }: Hypothesis): number => Math.exp(-unseen / (SETTINGS.trackLife / 2));
 
 /**
  * Successive frames are correlated, so a likeness counts by its change, and by its level only for the
@@ -71,6 +70,7 @@ function appearanceTerms(
   return {
     challenger: fresh,
     challengerChange: change,
+    challengerPeak: paired * (peakOf(from, likeness) - (from.peak ?? likeness)),
     challengerLikeness: fresh * likeness,
     shortfall: share * Math.min(likeness, 0),
     neighbour,
@@ -109,7 +109,6 @@ export function transitionsOf(
     logOf(Math.max(1 - sum(paired.map((row, k) => (k === i ? 0 : row[j] * settled[k]))), 0));
 
   // An object that appears far away just after the target has vanished is another, but for a cut.
-  // Later the target may be anywhere, so that distance counts for less and less.
   // After a long outage any of the objects in a crowded scene may have come to its place.
   const returnTerms = (from: Hypothesis, i: number, j: number): BeliefTerms => {
     const [{ distance }, recent] = [links[i][j], recency(from)];
@@ -119,9 +118,11 @@ export function transitionsOf(
       displaced: displaced * logistic(likeness[j]) ** 2,
       displacedCrowding: displaced * (1 - recent) * Math.log1p(gallery.objectCount),
       leap: (1 - displaced) * recent * distance,
-      anywhere: (1 - recent) * Math.max(distance - 1, 0),
     };
   };
+  // The longer the target has been away, the more it may be anywhere: a link's far tail flattens.
+  const tail = (from: Hypothesis, { distance }: LinkTerms): number =>
+    from.observed ? 0 : weigh(likelihood.link, { distance: (recency(from) - 1) * Math.max(distance - 1, 0) });
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
     const inCrops = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
     const miss = from === hidden ? 0 : logOf(missed[i]);
@@ -142,10 +143,10 @@ export function transitionsOf(
           ? {
               return: 1,
               emergence: Number(!from.displaced),
-              returnLink: logOdds[i][j],
+              returnLink: bounded(logOdds[i][j] + tail(from, links[i][j])),
               returnUnclaimed: logOf(unclaimed[j]),
             }
-          : { link: logOf(paired[i][j]) },
+          : { link: Math.min(logOf(paired[i][j]) + tail(from, links[i][j]), 0) },
       ),
     ),
     missTerms(from, i),

@@ -1,6 +1,6 @@
 import { boxAround, centreOf, clamp, type Box, type Extent } from '../../support/box.js';
 import { sum } from '../../support/numbers.js';
-import { ranked, type Belief, type Hypothesis } from '../associate/belief.js';
+import { ranked, recency, type Belief, type Hypothesis } from '../associate/belief.js';
 import { chanceWithin } from '../associate/kalman.js';
 import { SETTINGS } from '../settings.js';
 
@@ -40,7 +40,9 @@ export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => 
   const places: Box[] = [];
   const left = (one: Hypothesis): number =>
     Math.max(1 - sum(places.map((place) => chanceWithin(one.motion, regionOf(place)))), 0);
-  const anywhere = SETTINGS.anywhere * sum(unseen.map(({ probability }) => probability));
+  const near = (one: Hypothesis): number =>
+    one.observed ? 1 : (1 - SETTINGS.anywhere) * recency(one);
+  const anywhere = sum(unseen.map((one) => one.probability * (1 - near(one))));
   const enough = (): boolean =>
     places.length === MOST_CROPS ||
     (places.length > 0 &&
@@ -48,11 +50,11 @@ export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => 
 
   for (const one of live) {
     const place = inFrame(one.motion.box, frame);
-    const near = one.observed || chanceWithin(one.motion, regionOf(place)) > 0.5;
+    const fits = one.observed || chanceWithin(one.motion, regionOf(place)) > 0.5;
     const room = urgent ? !enough() : places.length === 0;
-    if (near && left(one) > 0.5 && room) places.push(place);
+    if (fits && left(one) > 0.5 && room) places.push(place);
   }
-  const rest = live.map((one) => one.probability * left(one));
+  const rest = live.map((one) => one.probability * near(one) * left(one));
   const unexamined = (region: Box): number =>
     (anywhere * region.width * region.height) / (frame.width * frame.height) +
     sum(live.map((one, i) => rest[i] * chanceWithin(one.motion, region)));
