@@ -11,7 +11,7 @@ const SURE = 0.4;
 /** Is added to the truth's probability, so that a wrong annotation or a hopeless frame costs only so much. */
 const FLOOR = 0.02;
 /** For each unit of the frames' weight. */
-const RIDGE = Number(process.env.RIDGE ?? 2e-4);
+const RIDGE = 3e-3;
 const SIZE = BELIEF_TERMS.length;
 
 /** One frame of a replay. Its tracks are fixed, so that only their probabilities depend on the weights. */
@@ -31,7 +31,9 @@ function stageOf({ frame, association }: Step, weight: number): Stage {
   const shown = !frame.hidden && fits.some((fit) => fit > SURE);
   const all = transitions.terms.flat();
   const terms = new Float32Array(all.length * SIZE);
-  all.forEach((own, n) => BELIEF_TERMS.forEach((name, k) => (terms[n * SIZE + k] = own[name] ?? 0)));
+  all.forEach((own, n) =>
+    BELIEF_TERMS.forEach((name, k) => (terms[n * SIZE + k] = own[name] ?? 0)),
+  );
   return {
     from: destinations.flatMap((row, i) => row.map(() => i)),
     to: destinations.flat(),
@@ -96,6 +98,8 @@ export function beliefLoss(all: Stage[][], weights: number[]) {
 export function fitBelief(episodes: Episode[], likelihood: Likelihood): Likelihood {
   const all = stagesOf(episodes, likelihood);
   const ridge = RIDGE * sum(all.flat().map(({ weight }) => weight));
-  const belief = minimise(likelihood.belief, BELIEF_TERMS, ridge, (weights) => beliefLoss(all, weights));
+  const belief = minimise(likelihood.belief, BELIEF_TERMS, ridge, (weights) =>
+    beliefLoss(all, weights),
+  );
   return { ...likelihood, belief };
 }

@@ -36,7 +36,7 @@ export const SETTINGS = {
   leastProbability: 0.02,
   /** Probability that one crop may leave unexamined. More takes a second crop. */
   unexamined: 0.15,
-  /** The share of an unseen target's probability that may be anywhere in the frame. */
+  /** The share of an unseen target's probability that is sought all over the frame from the first moment. */
   anywhere: 0.3,
   /** The share of a crop's side within which an object is whole. */
   cropCore: 0.7,

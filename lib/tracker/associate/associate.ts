@@ -29,7 +29,7 @@ function absorb(hidden: Hypothesis, track: Hypothesis, probability: number): Hyp
     ...hidden,
     probability: total,
     motion: mergeMotions(hidden.motion, track.motion, share),
-    displaced: share > 0.5 ? track.displaced : hidden.displaced,
+    ...(share > 0.5 && { displaced: track.displaced, likeness: track.likeness }),
     unseen: hidden.unseen + share * (track.unseen - hidden.unseen),
   };
 }

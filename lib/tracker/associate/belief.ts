@@ -1,5 +1,6 @@
 import type { Likelihood } from '../../model/index.js';
 import { boxAround, centreOf, type Box } from '../../support/box.js';
+import { logistic } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { aged, startGallery, type Gallery } from './gallery.js';
 import { predictMotion, startMotion } from './kalman.js';
@@ -30,8 +31,8 @@ export interface Belief {
   nextId: number;
 }
 
-/** The id of `Belief.hidden`. */
-export const HIDDEN = 0;
+/** The likeness at which a view is as likely to be of the whole target as of a part. */
+const CLEAR_LIKENESS = 1.5;
 
 /** Sure that the target is in a box. The first of its `descriptors` is the present one. */
 export function startBelief(box: Box, descriptors: Descriptor[], likelihood: Likelihood): Belief {
@@ -43,7 +44,7 @@ export function startBelief(box: Box, descriptors: Descriptor[], likelihood: Lik
   };
   return {
     tracks: [{ ...common, id: 1, probability: 1, observed: true }],
-    hidden: { ...common, id: HIDDEN, probability: 0, observed: false },
+    hidden: { ...common, id: 0, probability: 0, observed: false },
     gallery: startGallery(descriptors, box, 1),
     nextId: 2,
   };
@@ -79,6 +80,16 @@ export function predict(
 /** From 1 for a hypothesis that is in view, towards 0 for one that has long been away. */
 export function recency({ unseen }: Hypothesis): number {
   return Math.exp(-unseen / (SETTINGS.trackLife / 2));
+}
+
+/**
+ * The chance that a hypothesis is no longer near where its motion puts it, which grows while it is
+ * unseen. One that was last seen poorly has probably gone behind something, and is slower to leave.
+ */
+export function chanceAnywhere(one: Hypothesis): number {
+  if (one.observed) return 0;
+  const clear = logistic((one.likeness ?? Infinity) - CLEAR_LIKENESS);
+  return 1 - recency(one) ** (one.displaced ? 1 : 2 * Math.max(clear, 1 / 8));
 }
 
 /** A track's `peak` after one more observation. */

@@ -2,7 +2,13 @@ import type { Kind, Likelihood, LINK_TERMS, Terms } from '../../model/index.js';
 import { overlap, type Box } from '../../support/box.js';
 import { SETTINGS } from '../settings.js';
 import { innovation, resizeOf, type Motion } from './kalman.js';
-import { colourDistance, cosine, textureCosine, type Descriptor, type Observation } from './observation.js';
+import {
+  colourDistance,
+  cosine,
+  textureCosine,
+  type Descriptor,
+  type Observation,
+} from './observation.js';
 
 /** One object's motion and appearance. */
 export interface Track {
@@ -13,6 +19,9 @@ export interface Track {
   /** Seconds since it was observed. */
   unseen: number;
 }
+
+/** The logarithm of a prediction's variance, in sizes², beyond which it says nothing of a place. */
+const MOST_SPREAD = 3.5;
 
 export type LinkTerms = Record<(typeof LINK_TERMS)[number], number>;
 
@@ -37,7 +46,7 @@ export function linkTerms(
   return {
     bias: 1,
     distance: Math.log1p(distance / SETTINGS.jumpDistance),
-    variance: Math.log(variance / (predicted.width * predicted.height)),
+    variance: Math.min(Math.log(variance / (predicted.width * predicted.height)), MOST_SPREAD),
     overlap: overlap(predicted, box),
     resize,
     staleness,

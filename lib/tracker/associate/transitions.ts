@@ -3,7 +3,7 @@ import { clamp, coveredShare, mixBoxes, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { marginals } from './assignment.js';
-import { peakOf, recency, type Belief, type Hypothesis } from './belief.js';
+import { chanceAnywhere, peakOf, recency, type Belief, type Hypothesis } from './belief.js';
 import { isNeighbour, likenessTerms, type Gallery, type LikenessTerms } from './gallery.js';
 import { chanceWithin } from './kalman.js';
 import { linkTerms, renewal, weigh, type LinkTerms } from './link.js';
@@ -39,6 +39,8 @@ export interface Transitions {
 
 /** No one frame's log-odds count for more, since no fit has seen rarer events. */
 const MOST_LOG_ODDS = 25;
+/** Any higher likeness tells lookalikes apart no better. */
+const SURE_LIKENESS = 4.5;
 
 const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
 const logOf = (chance: number): number => bounded(Math.log(chance));
@@ -47,7 +49,7 @@ const logOf = (chance: number): number => bounded(Math.log(chance));
  * Successive frames are correlated, so a likeness counts by its change, and by its level only for the
  * share of a track's appearance that is out of date. The track that was last learned from is the
  * incumbent. Any other gains less the longer it has been observed, since more of the same view proves
- * little, but a poor likeness goes on counting against it.
+ * little. It is judged mainly by its best view, since even the target drifts from what was learned.
  */
 function appearanceTerms(
   from: Hypothesis,
@@ -90,7 +92,7 @@ export function transitionsOf(
       : box,
   );
   const cues = observations.map((seen, j) => likenessTerms(gallery, seen, boxes[j]));
-  const likeness = cues.map((terms) => weigh(likelihood.likeness, terms));
+  const likeness = cues.map((terms) => Math.min(weigh(likelihood.likeness, terms), SURE_LIKENESS));
   const crowding = Math.log(gallery.objectCount + SETTINGS.leastObject / 2);
   const hypotheses = [...tracks, hidden];
   const links = hypotheses.map((from) =>
@@ -120,9 +122,9 @@ export function transitionsOf(
       leap: (1 - displaced) * recent * distance,
     };
   };
-  // The longer the target has been away, the more it may be anywhere: a link's far tail flattens.
-  const tail = (from: Hypothesis, { distance }: LinkTerms): number =>
-    from.observed ? 0 : weigh(likelihood.link, { distance: (recency(from) - 1) * Math.max(distance - 1, 0) });
+  // What a link gains if the target may be anywhere, so that distance does not count against it.
+  const spread = (from: Hypothesis, { distance }: LinkTerms): number =>
+    -weigh(likelihood.link, { distance }) * chanceAnywhere(from);
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
     const inCrops = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
     const miss = from === hidden ? 0 : logOf(missed[i]);
@@ -142,11 +144,11 @@ export function transitionsOf(
         from === hidden
           ? {
               return: 1,
-              emergence: Number(!from.displaced),
-              returnLink: bounded(logOdds[i][j] + tail(from, links[i][j])),
+              emergence: from.displaced ? 0 : recency(from),
+              returnLink: bounded(logOdds[i][j] + spread(from, links[i][j])),
               returnUnclaimed: logOf(unclaimed[j]),
             }
-          : { link: Math.min(logOf(paired[i][j]) + tail(from, links[i][j]), 0) },
+          : { link: Math.min(logOf(paired[i][j]) + spread(from, links[i][j]), 0) },
       ),
     ),
     missTerms(from, i),

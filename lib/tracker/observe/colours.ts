@@ -66,7 +66,11 @@ function count(red: number, green: number, blue: number, part: number, weight: n
  */
 export function coloursOf(frame: HeldFrame, box: Box): Float32Array {
   const [{ x, y }, width, height] = [centreOf(box), SPAN * box.width, SPAN * box.height];
-  frame.crop(POINTS, [width / POINTS, 0, x - width / 2, 0, height / POINTS, y - height / 2], pixels);
+  frame.crop(
+    POINTS,
+    [width / POINTS, 0, x - width / 2, 0, height / POINTS, y - height / 2],
+    pixels,
+  );
   counts.fill(0);
   for (const { index: i, part, weight } of SAMPLES)
     count(pixels[i], pixels[POINTS ** 2 + i], pixels[2 * POINTS ** 2 + i], part, weight);

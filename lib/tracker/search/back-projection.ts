@@ -65,7 +65,11 @@ export function boxesWithColours(
     for (let i = 1; i < side * side; i++) if (means[i] > means[best]) best = i;
     const [x, y, score] = [best % side, Math.floor(best / side), means[best]];
     for (let row = Math.max(y - rows, 0); row < Math.min(y + rows + 1, side); row++)
-      means.fill(0, row * side + Math.max(x - columns, 0), row * side + Math.min(x + columns + 1, side));
+      means.fill(
+        0,
+        row * side + Math.max(x - columns, 0),
+        row * side + Math.min(x + columns + 1, side),
+      );
     const centre = { x: cell.x + across * (x + columns / 2), y: cell.y + down * (y + rows / 2) };
     return { box: boxAround(centre, size.width, size.height), score };
   }).filter(({ score }) => score > 0);

@@ -21,7 +21,12 @@ const SPREAD = { x: 0.754877666, y: 0.569840291 };
 const sizeFit = (resize: number): number => 1 / (1 + (resize / RESIZE) ** 2) ** 2;
 /** Any colours keep some fit, since the light may have changed. */
 const colourFit = (cosine: number): number => cosine ** 3 + SETTINGS.leastProbability;
-const proposal = (box: Box, weight: number): Proposal => ({ box, weight, age: 0, waited: 4 * LONG_WAIT });
+const proposal = (box: Box, weight: number): Proposal => ({
+  box,
+  weight,
+  age: 0,
+  waited: 4 * LONG_WAIT,
+});
 
 /**
  * Detections as proposals, which share the probability of some `cells` by how well their kinds, sizes

@@ -1,6 +1,6 @@
 import { boxAround, centreOf, clamp, type Box, type Extent } from '../../support/box.js';
 import { sum } from '../../support/numbers.js';
-import { ranked, recency, type Belief, type Hypothesis } from '../associate/belief.js';
+import { chanceAnywhere, ranked, type Belief, type Hypothesis } from '../associate/belief.js';
 import { chanceWithin } from '../associate/kalman.js';
 import { SETTINGS } from '../settings.js';
 
@@ -41,7 +41,7 @@ export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => 
   const left = (one: Hypothesis): number =>
     Math.max(1 - sum(places.map((place) => chanceWithin(one.motion, regionOf(place)))), 0);
   const near = (one: Hypothesis): number =>
-    one.observed ? 1 : (1 - SETTINGS.anywhere) * recency(one);
+    one.observed ? 1 : (1 - SETTINGS.anywhere) * (1 - chanceAnywhere(one));
   const anywhere = sum(unseen.map((one) => one.probability * (1 - near(one))));
   const enough = (): boolean =>
     places.length === MOST_CROPS ||

@@ -76,7 +76,11 @@ export async function search(
   }
 
   const { gallery } = belief;
-  const pitch = tileExtent(sizeOf(belief.hidden.motion.box), searchTile(network)?.side ?? TILE, frame);
+  const pitch = tileExtent(
+    sizeOf(belief.hidden.motion.box),
+    searchTile(network)?.side ?? TILE,
+    frame,
+  );
   const { cells, coverage } = gridOver(frame, pitch, before);
   const [{ width, height }] = cells;
   const urgencyAt = (box: Box): number =>
@@ -116,6 +120,8 @@ export async function search(
   // Once the target is long gone, the hypotheses and the proposals have the one crop in turn.
   const yields = plan.places.length === 0 || (!plan.urgent && frames % MOST_CROPS === 0);
   const places = cropsTwice ? [...plan.places, box] : yields ? [box] : plan.places;
-  const proposals = coverage.proposals.map((one) => (isIn(places, one) ? { ...one, waited: 0 } : one));
+  const proposals = coverage.proposals.map((one) =>
+    isIn(places, one) ? { ...one, waited: 0 } : one,
+  );
   return { places, coverage: { ...coverage, proposals } };
 }
