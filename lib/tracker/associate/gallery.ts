@@ -1,5 +1,5 @@
 import type { Kind, LIKENESS_TERMS } from '../../model/index.js';
-import { overlap, type Extent } from '../../support/box.js';
+import { clamp, overlap, type Extent } from '../../support/box.js';
 import { sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { growthOf } from './kalman.js';
@@ -15,6 +15,9 @@ import {
 } from './observation.js';
 
 export type LikenessTerms = Record<(typeof LIKENESS_TERMS)[number], number>;
+
+/** A colour distance this far above the usual one may come from a shadow, so more counts for no more. */
+const RELIT = 2;
 
 /** Descriptors of the target from frames in which it was sure, and of the objects seen beside it. */
 export interface Gallery {
@@ -109,7 +112,7 @@ export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent)
   const { kept, mean, scene, neighbours, age, usualColour } = gallery;
   const own = Math.max(0, ...kept.map((known) => similarity(known, seen)));
   const other = Math.max(-1, ...neighbours.map((known) => similarity(known, seen)));
-  const colour = colourDistance(mean, seen);
+  const colour = Math.min(colourDistance(mean, seen), usualColour + RELIT);
   const otherColour = Math.min(0, ...neighbours.map((known) => colourDistance(known, seen)));
   return {
     bias: 1,
@@ -123,7 +126,7 @@ export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent)
     neighbour: Math.max(other - own + SETTINGS.novelty, 0),
     colour,
     usualColour,
-    neighbourColour: Math.max(colour - otherColour, -1),
+    neighbourColour: clamp(colour - otherColour, -1, 1),
   };
 }
 

@@ -39,7 +39,7 @@ export interface Transitions {
 
 /** No one frame's log-odds count for more, since no fit has seen rarer events. */
 const MOST_LOG_ODDS = 25;
-/** Any higher likeness tells lookalikes apart no better. */
+/** Beyond this, either way, a likeness tells objects apart no better. */
 const SURE_LIKENESS = 4.5;
 
 const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
@@ -92,7 +92,9 @@ export function transitionsOf(
       : box,
   );
   const cues = observations.map((seen, j) => likenessTerms(gallery, seen, boxes[j]));
-  const likeness = cues.map((terms) => Math.min(weigh(likelihood.likeness, terms), SURE_LIKENESS));
+  const likeness = cues.map((terms) =>
+    clamp(weigh(likelihood.likeness, terms), -SURE_LIKENESS, SURE_LIKENESS),
+  );
   const crowding = Math.log(gallery.objectCount + SETTINGS.leastObject / 2);
   const hypotheses = [...tracks, hidden];
   const links = hypotheses.map((from) =>
