@@ -60,7 +60,7 @@ test('a proposal weighs less in another kind, size or colour than the target', (
     { box: { ...box, width: 20, height: 40 }, kind: 'person', score: 0.9 },
     { box: { ...box, x: 300 }, kind: 'person', score: 0.9 },
   ] as const;
-  const proposals = proposalsOf(found, 1, gallery, ({ x }) => (x === 300 ? 60 : 0));
+  const proposals = proposalsOf(found, 1, gallery, ({ x }) => (x === 300 ? 0.3 : 0.9));
   const [best, next] = withProposals([], proposals, () => true);
   expect(best.box).toBe(box);
   expect(best.weight).toBeGreaterThan(2 * next.weight);
@@ -79,7 +79,7 @@ test('an examined proposal goes with the camera, and is not new when it is propo
   const found = [152, 400].map((x) => ({ box: { ...box, x }, score: 0.5 }));
   const [again, other] = withProposals(
     proposals,
-    proposalsOf(found, 1, gallery, () => 0),
+    proposalsOf(found, 1, gallery, () => 1),
     () => true,
   );
   expect(again).toMatchObject({ box: { x: 152 }, waited: 1 });

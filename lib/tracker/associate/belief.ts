@@ -14,7 +14,7 @@ export interface Hypothesis extends Track {
   likeness?: number;
   /** The highest mean likeness of two successive observations. */
   peak?: number;
-  /** Seconds for which it has been observed. */
+  /** Seconds for which it has been observed. A view that is unlike the target, as of a mere part, counts less. */
   watched: number;
   /** Whether there has been a cut since it was observed, so that nothing need be hiding it. */
   displaced?: boolean;
