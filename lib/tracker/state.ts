@@ -113,7 +113,13 @@ export const stateSchema = z.object({
     waited: z.array(count),
     visits: z.array(count),
     proposals: z.array(
-      z.object({ box: boxSchema, weight: z.number().min(0), age: count, waited: count }),
+      z.object({
+        box: boxSchema,
+        weight: z.number().min(0),
+        age: count,
+        waited: count,
+        bystander: z.boolean().optional(),
+      }),
     ),
   }),
   report: z.object({

@@ -114,7 +114,9 @@ export class Target {
         crops.unshift(await observe(this.#appearance, confine(place, frame), query));
       }
       const examined = crops.map(({ patch }) => clipped(patch.core, frame));
-      const measurement = { seconds, examined, observations: distinctObservations(crops) };
+      const bystanders = coverage.proposals.filter((one) => one.bystander).map(({ box }) => box);
+      const observations = distinctObservations(crops);
+      const measurement = { seconds, examined, observations, bystanders };
       this.recorder?.frame(camera, measurement);
 
       const association = associate(state.belief, measurement, likelihood);

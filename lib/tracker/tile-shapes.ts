@@ -3,10 +3,10 @@ import { TILE } from './observe/tiles.js';
 
 type Model = Pick<Network, 'config' | 'heads'>;
 
-/** The proposer's tile that costs about half as much as one of the model's crops, if it has a proposer. */
+/** The proposer's tile for a search, which is half as wide again as the model's crops, if it has a proposer. */
 export function searchTile({ config, heads }: Model): TileShape | undefined {
   if (!heads.includes('proposer')) return undefined;
-  const side = config.backbone.block === 'bottleneck' ? (2 * TILE) / 3 : config.tracker.patchSize;
+  const side = 32 * Math.round((1.5 * config.tracker.patchSize) / 32);
   return { head: 'proposer', side };
 }
 

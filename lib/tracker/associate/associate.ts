@@ -128,7 +128,10 @@ export function associate(
       descriptor: from ? blend(from.descriptor, seen, share * (1 - covered)) : descriptorOf(seen),
       kind: seen.objectness > SETTINGS.sureObject ? seen.kind : from?.kind,
       unseen: 0,
-      watched: from ? from.watched + logistic(likeness[j] + 1) * Math.min(measurement.seconds, SETTINGS.appearanceMemory) : 0,
+      watched: from
+        ? from.watched +
+          logistic(likeness[j] + 1) * Math.min(measurement.seconds, SETTINGS.appearanceMemory)
+        : 0,
       probability,
       likeness: likeness[j],
       peak: peakOf(from, likeness[j]),

@@ -1,5 +1,5 @@
 import type { BELIEF_TERMS, Likelihood } from '../../model/index.js';
-import { clamp, coveredShare, mixBoxes, type Box } from '../../support/box.js';
+import { clamp, coveredShare, holdsCentre, mixBoxes, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { marginals } from './assignment.js';
@@ -18,6 +18,8 @@ export interface Measurement {
   /** The regions in which an object would have been observed. */
   examined: Box[];
   observations: Observation[];
+  /** Objects that the search found just as the target vanished. */
+  bystanders?: Box[];
 }
 
 /**
@@ -85,7 +87,7 @@ export function transitionsOf(
   likelihood: Likelihood,
 ): Transitions {
   const { tracks, hidden, gallery } = belief;
-  const { observations, examined, seconds } = measurement;
+  const { observations, examined, seconds, bystanders = [] } = measurement;
   const boxes = observations.map(({ box, detected, objectness }) =>
     detected
       ? mixBoxes(box, detected, Math.min(likelihood.motion.detectorShare * objectness, 1))
@@ -112,21 +114,24 @@ export function transitionsOf(
   const unowned = (i: number, j: number): number =>
     logOf(Math.max(1 - sum(paired.map((row, k) => (k === i ? 0 : row[j] * settled[k]))), 0));
 
+  // A target that may be anywhere pays nothing for distance, but cannot become a bystander.
+  const stood = boxes.map((box) => bystanders.some((other) => holdsCentre(box, other)));
+  const anywhere = (from: Hypothesis, j: number): number =>
+    stood[j] && !from.displaced ? 0 : chanceAnywhere(from);
+  const refund = (from: Hypothesis, i: number, j: number): number =>
+    -anywhere(from, j) * (likelihood.link.distance ?? 0) * links[i][j].distance;
+
   // An object that appears far away just after the target has vanished is another, but for a cut.
   // After a long outage any of the objects in a crowded scene may have come to its place.
   const returnTerms = (from: Hypothesis, i: number, j: number): BeliefTerms => {
-    const [{ distance }, recent] = [links[i][j], recency(from)];
     const displaced = Number(from.displaced ?? false);
     return {
       unowned: unowned(i, j),
       displaced: displaced * logistic(likeness[j]) ** 2,
-      displacedCrowding: displaced * (1 - recent) * Math.log1p(gallery.objectCount),
-      leap: (1 - displaced) * recent * distance,
+      displacedCrowding: displaced * (1 - recency(from)) * Math.log1p(gallery.objectCount),
+      leap: (1 - displaced) * (1 - anywhere(from, j)) * links[i][j].distance,
     };
   };
-  // What a link gains if the target may be anywhere, so that distance does not count against it.
-  const spread = (from: Hypothesis, { distance }: LinkTerms): number =>
-    -weigh(likelihood.link, { distance }) * chanceAnywhere(from);
   const missTerms = (from: Hypothesis, i: number): BeliefTerms => {
     const inCrops = Math.min(sum(examined.map((region) => chanceWithin(from.motion, region))), 1);
     const miss = from === hidden ? 0 : logOf(missed[i]);
@@ -147,10 +152,10 @@ export function transitionsOf(
           ? {
               return: 1,
               emergence: from.displaced ? 0 : recency(from),
-              returnLink: bounded(logOdds[i][j] + spread(from, links[i][j])),
+              returnLink: bounded(logOdds[i][j] + refund(from, i, j)),
               returnUnclaimed: logOf(unclaimed[j]),
             }
-          : { link: Math.min(logOf(paired[i][j]) + spread(from, links[i][j]), 0) },
+          : { link: Math.min(logOf(paired[i][j]) + refund(from, i, j), 0) },
       ),
     ),
     missTerms(from, i),

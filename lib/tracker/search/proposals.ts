@@ -78,7 +78,8 @@ export function withProposals(
       return left.has(other) && Math.hypot(x, y) < sizeOf(one.box);
     });
     if (old) left.delete(old);
-    return { ...one, waited: (old ?? one).waited };
+    const { waited, bystander } = old ?? one;
+    return { ...one, waited, bystander };
   });
   const kept = [...left].filter(({ box }) => !isRenewed(box));
   return byWeight([...renewed, ...kept]).slice(0, MOST_PROPOSALS);

@@ -4,7 +4,9 @@ import { chanceAnywhere, ranked, type Belief, type Hypothesis } from '../associa
 import { chanceWithin } from '../associate/kalman.js';
 import { SETTINGS } from '../settings.js';
 
-export const MOST_CROPS = 2;
+const MOST_CROPS = 2;
+/** Seconds. */
+export const JUST_NOW = 3 * SETTINGS.appearanceMemory;
 
 /** The crops that the hypotheses themselves ask for, and what those leave to a search. */
 export interface Schedule {
@@ -35,7 +37,8 @@ export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => 
   const live = ranked(belief).filter((one) => one.probability >= SETTINGS.leastProbability);
   const unseen = live.filter(({ observed }) => !observed);
   const urgent = live.some(
-    (one) => one.probability >= SETTINGS.unexamined && one.unseen < 3 * SETTINGS.appearanceMemory,
+    ({ probability, observed, unseen }) =>
+      probability >= SETTINGS.unexamined && (observed || unseen < JUST_NOW),
   );
   const places: Box[] = [];
   const left = (one: Hypothesis): number =>

@@ -13,7 +13,7 @@ import { searchTile } from '../tile-shapes.js';
 import { boxesWithColours } from './back-projection.js';
 import { gridOver, NO_COVERAGE, type Coverage, type Proposal } from './coverage.js';
 import { blindProposal, FAINTEST, proposalsOf, withProposals } from './proposals.js';
-import { likeliestPlace, MOST_CROPS, schedule } from './schedule.js';
+import { JUST_NOW, likeliestPlace, schedule } from './schedule.js';
 
 /** All as of this frame. */
 export interface Situation {
@@ -111,14 +111,19 @@ export async function search(
   if (!cropsTwice) {
     const found = await detectIn(network, frame, cells[next], belief);
     const blind = blindProposal(cells[next], coverage.visits[next]++, gallery.size);
-    const fresh = [...proposalsOf(found, 1, gallery, colourCosine), blind];
+    const bystander = gallery.age < JUST_NOW;
+    const objects = proposalsOf(found, 1, gallery, colourCosine).map((one) => ({
+      ...one,
+      bystander,
+    }));
+    const fresh = [...objects, blind];
     const isRenewed = (box: Box): boolean => holdsCentre(cells[next], box);
     coverage.proposals = withProposals(coverage.proposals, fresh, isRenewed);
     coverage.waited[next] = 0;
   }
   const { box = likeliestPlace(belief, frame) } = bestProposal();
   // Once the target is long gone, the hypotheses and the proposals have the one crop in turn.
-  const yields = plan.places.length === 0 || (!plan.urgent && frames % MOST_CROPS === 0);
+  const yields = plan.places.length === 0 || (!plan.urgent && frames % 2 === 0);
   const places = cropsTwice ? [...plan.places, box] : yields ? [box] : plan.places;
   const proposals = coverage.proposals.map((one) =>
     isIn(places, one) ? { ...one, waited: 0 } : one,
