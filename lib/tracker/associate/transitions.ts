@@ -43,6 +43,8 @@ export interface Transitions {
 const MOST_LOG_ODDS = 25;
 /** Beyond this, either way, a likeness tells objects apart no better. */
 const SURE_LIKENESS = 4.5;
+/** The link's distance, a logarithm, beyond which a step from one frame to the next is a leap. */
+const LONGEST_JUMP = 3;
 
 const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
 const logOf = (chance: number): number => bounded(Math.log(chance));
@@ -64,14 +66,14 @@ function appearanceTerms(
   // A poor last view, as of a target half under cover, does not vouch for another object.
   const before = paired * last + (1 - paired) * Math.max(last, 0);
   const change = (from.observed ? 1 : 1 - share) * (likeness - before);
-  if (from.id === gallery.track) {
-    // A step that the motion does not explain may be the target's all the same, if it ends on its like.
-    const jump = from.observed ? (1 - paired) * Math.max(likeness, 0) : 0;
+  // A step that the motion does not explain may be the target's all the same, if it ends on its like.
+  const jump = from.observed ? (1 - paired) * Math.max(likeness, 0) : 0;
+  if (from.id === gallery.track)
     return { change, jump, incumbent: share, incumbentLikeness: share * likeness };
-  }
   const fresh = share / (1 + from.watched / (2 * SETTINGS.appearanceMemory)) ** 2;
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
   return {
+    jump,
     challenger: fresh,
     challengerChange: change,
     challengerPeak: paired * (peakOf(from, likeness) - (from.peak ?? likeness)),
@@ -147,7 +149,7 @@ export function transitionsOf(
     ...likeness.map((own, j) =>
       Object.assign(
         appearanceTerms(from, own, from === hidden ? 0 : paired[i][j], gallery),
-        from.observed ? {} : returnTerms(from, i, j),
+        from.observed ? { leap: Math.max(links[i][j].distance - LONGEST_JUMP, 0) } : returnTerms(from, i, j),
         from === hidden
           ? {
               return: 1,
