@@ -15,9 +15,10 @@ const LEAST_PEAK = { dense: 0.1, iou: 0.25 };
 
 function without(episode: Episode, head: 'dense' | 'iou'): Episode {
   const dense = head === 'dense';
-  const withoutTexture = ({ signature }: Descriptor) => ({
+  const withoutTexture = ({ signature, colours }: Descriptor) => ({
     signature: dense ? signature : NONE,
     texture: NONE,
+    colours,
   });
   const peaks = (all: Observation[]): Observation[] =>
     all

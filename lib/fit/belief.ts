@@ -84,7 +84,7 @@ function lossOf(stages: Stage[], weights: number[], gradient: number[]): number 
 export function stagesOf(episodes: Episode[], likelihood: Likelihood): Stage[][] {
   return episodes.map((episode) =>
     Array.from(replay(episode, likelihood, { supervised: true }), (step) =>
-      stageOf(step, (episode as any).weight ?? WEIGHTS[episode.fault]),
+      stageOf(step, WEIGHTS[episode.fault]),
     ),
   );
 }

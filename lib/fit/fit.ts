@@ -7,6 +7,7 @@ import {
   type Likelihood,
 } from '../model/index.js';
 import { renewal } from '../tracker/associate/link.js';
+import { fitBelief } from './belief.js';
 import { WEIGHTS } from './faults.js';
 import type { Episode } from './record.js';
 import { logisticRegression, type Example } from './regression.js';
@@ -108,7 +109,7 @@ export function fitPresence(episodes: Episode[], likelihood: Likelihood): Likeli
 
 /** Each part is fitted on replays under the others, so they take turns. */
 export function fitLikelihood(episodes: Episode[], start: Likelihood): Likelihood {
-  return [fitEvidence, fitDecisions, tune, fitDecisions, fitPresence].reduce(
+  return [fitEvidence, fitBelief, fitDecisions, tune, fitDecisions, fitPresence].reduce(
     (likelihood, fit) => fit(episodes, likelihood),
     start,
   );

@@ -15,40 +15,17 @@ const MOST_STEPS = 3;
 /** Boxes are judged where they are, whatever the frame's size. */
 const UNBOUNDED = { frame: { width: Infinity, height: Infinity }, inset: { x: 1, y: 1 } };
 
-/** Gives the likelihood one step up, or down, in one of its numbers. */
-type Move = (likelihood: Likelihood, direction: 1 | -1) => Likelihood;
+type Name = keyof Likelihood['motion'];
+/** The factor by which one step changes each of the motion's numbers. */
+const STEPS = Object.entries({
+  ...{ sizeGain: 1.35, detectorShare: 1.35 },
+  ...{ sizeJump: 2, jitter: 2, agility: 2, overlap: 2 },
+}) as [Name, number][];
 
-const add =
-  <Part extends 'belief' | 'link' | 'learning'>(
-    part: Part,
-    term: keyof Likelihood[Part],
-    step: number,
-  ): Move =>
-  (likelihood, direction) => {
-    const value = rounded(Number(likelihood[part][term] ?? 0) + direction * step);
-    return { ...likelihood, [part]: { ...likelihood[part], [term]: value } };
-  };
-
-const multiply =
-  (name: keyof Likelihood['motion'], factor: number): Move =>
-  (likelihood, direction) => {
-    const value = rounded(likelihood.motion[name] * factor ** direction);
-    return { ...likelihood, motion: { ...likelihood.motion, [name]: value } };
-  };
-
-const MOVES = [
-  ...(['incumbent', 'challenger', 'neighbour'] as const).map((term) => add('belief', term, 0.6)),
-  ...(
-    ['vanish', 'vanishCovered', 'return', 'emergence', 'displaced', 'displacedCrowding'] as const
-  ).map((term) => add('belief', term, 1)),
-  ...(['absence', 'miss', 'link', 'unowned'] as const).map((term) => add('belief', term, 0.25)),
-  ...(
-    ['change', 'incumbentLikeness', 'challengerLikeness', 'challengerChange', 'shortfall'] as const
-  ).map((term) => add('belief', term, 0.2)),
-  add('belief', 'leap', 1),
-  ...(['sizeGain', 'detectorShare'] as const).map((name) => multiply(name, 1.35)),
-  ...(['sizeJump', 'jitter', 'agility', 'overlap'] as const).map((name) => multiply(name, 2)),
-];
+function scaled(likelihood: Likelihood, name: Name, factor: number): Likelihood {
+  const value = rounded(likelihood.motion[name] * factor);
+  return { ...likelihood, motion: { ...likelihood.motion, [name]: value } };
+}
 
 /** What the results of a replay are worth to a user: the mean over its frames. */
 export function utilityOf(episodes: Episode[], likelihood: Likelihood): number {
@@ -69,14 +46,14 @@ export function utilityOf(episodes: Episode[], likelihood: Likelihood): number {
 }
 
 /**
- * Moves each of the belief's weights and the motion's numbers up or down while that raises the utility.
+ * Moves each of the motion's numbers up or down while that raises the utility.
  * A step must not lower it in either half of the episodes, so that no one episode decides.
  */
 export function tune(episodes: Episode[], start: Likelihood): Likelihood {
   const halves = [0, 1].map((half) => episodes.filter((_, i) => i % 2 === half));
   let best = { likelihood: start, utilities: halves.map((half) => utilityOf(half, start)) };
-  const improves = (move: Move, direction: 1 | -1): boolean => {
-    const [likelihood, utilities] = [move(best.likelihood, direction), [] as number[]];
+  const improves = (name: Name, factor: number): boolean => {
+    const [likelihood, utilities] = [scaled(best.likelihood, name, factor), [] as number[]];
     const gains = (i: number): number => utilities[i] - best.utilities[i];
     const harmless = halves.every((half, i) => {
       utilities.push(utilityOf(half, likelihood));
@@ -86,9 +63,9 @@ export function tune(episodes: Episode[], start: Likelihood): Likelihood {
     if (better) best = { likelihood, utilities };
     return better;
   };
-  for (const move of MOVES) {
-    const direction = ([1, -1] as const).find((tried) => improves(move, tried));
-    for (let step = 1; direction && step < MOST_STEPS && improves(move, direction); step++);
+  for (const [name, up] of STEPS) {
+    const factor = [up, 1 / up].find((tried) => improves(name, tried));
+    for (let step = 1; factor && step < MOST_STEPS && improves(name, factor); step++);
   }
   return best.likelihood;
 }

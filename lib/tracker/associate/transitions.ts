@@ -44,7 +44,7 @@ const MOST_LOG_ODDS = 25;
 /** Beyond this, either way, a likeness tells objects apart no better. */
 const SURE_LIKENESS = 4.5;
 /** The link's distance, a logarithm, beyond which a step from one frame to the next is a leap. */
-const LONGEST_JUMP = 3;
+const LONGEST_JUMP = 2.5;
 
 const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
 const logOf = (chance: number): number => bounded(Math.log(chance));
