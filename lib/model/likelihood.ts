@@ -56,6 +56,7 @@ export const BELIEF_TERMS = [
   'challengerChange',
   'challengerPeak',
   'challengerLikeness',
+  'lookalike',
   'shortfall',
   'leap',
   'jump',

@@ -102,6 +102,7 @@ export const stateSchema = z.object({
       learned: z.number().min(0),
       growth: z.number().min(0),
       takeovers: z.number().min(0),
+      lookalike: z.number().min(0),
       objectCount: z.number().min(0),
       age: z.number(),
       neighbours: z.array(descriptor.extend({ id: count })),

@@ -19,6 +19,7 @@ import {
 import type { Measurement } from './associate/transitions.js';
 import { Appearance } from './observe/appearance.js';
 import { cameraChange, takeThumbnail } from './observe/camera.js';
+import { coloursOf } from './observe/colours.js';
 import { mix } from './observe/description.js';
 import { Learner } from './observe/learner.js';
 import { distinctObservations, observe, type Observed } from './observe/observe.js';
@@ -154,7 +155,7 @@ export class Target {
       const own = patch.boxInPatch(box);
       const { detections } = await appearance.scan(frame, patch);
       const [described] = await appearance.head.describe([own]);
-      const descriptor = descriptorOf(described);
+      const descriptor = descriptorOf({ ...described, colours: coloursOf(frame, box) });
       const familiar = state.belief.gallery.kept.some(
         (known) => similarity(known, descriptor) > 1 - SETTINGS.novelty,
       );

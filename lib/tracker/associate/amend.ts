@@ -71,6 +71,7 @@ export function redescribed(
     gallery: {
       ...startGallery(descriptors, gallery.size, gallery.track),
       objectCount: gallery.objectCount,
+      lookalike: gallery.lookalike,
       objectness: gallery.objectness,
       kind: gallery.kind,
       takeovers: gallery.takeovers,

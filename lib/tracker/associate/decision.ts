@@ -88,7 +88,7 @@ export function updateGallery(
   const apart = matches
     .filter(({ seen }) => Math.max(seen.objectness, seen.score) > SETTINGS.sureObject)
     .filter(({ seen }) => coveredShare(seen.box, own.seen.box) === 0)
-    .map(({ track }) => ({ ...track.descriptor, id: track.id }));
+    .map(({ track }) => track);
   const others = matches
     .map(({ seen }) => seen)
     .filter(({ box }) => coveredShare(box, own.seen.box) < SETTINGS.sameObject);

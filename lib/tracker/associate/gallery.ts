@@ -18,6 +18,10 @@ export type LikenessTerms = Record<(typeof LIKENESS_TERMS)[number], number>;
 
 /** A colour distance this far above the usual one may come from a shadow, so more counts for no more. */
 const RELIT = 2;
+/** The likeness that few strangers reach, and how far above it a lookalike can count. */
+const [STRANGER, TWIN] = [-1, 4];
+/** Of a lookalike, in likeness a second. */
+const FORGETTING = 1 / 60;
 
 /** Descriptors of the target from frames in which it was sure, and of the objects seen beside it. */
 export interface Gallery {
@@ -48,7 +52,9 @@ export interface Gallery {
   neighbours: (Descriptor & { id: number })[];
   /** The running mean of the count of other objects in view, each by how sure it is. */
   objectCount: number;
-  /** Their mean, which is not of unit length. */
+  /** How far the likeness of the most like of them was above a stranger's. It is slowly forgotten. */
+  lookalike: number;
+  /** The neighbours' mean, which is not of unit length. */
   scene: Descriptor;
 }
 
@@ -91,6 +97,7 @@ export function startGallery(
     age: 0,
     neighbours: [],
     objectCount: SETTINGS.leastObject,
+    lookalike: 0,
     scene: meanOf([]),
   };
 }
@@ -103,6 +110,7 @@ export function aged(gallery: Gallery, seconds: number, across: number, down: nu
     pending: pending && { ...pending, age: pending.age + seconds },
     size: { width: across * size.width, height: down * size.height },
     age: age + seconds,
+    lookalike: Math.max(gallery.lookalike - seconds * FORGETTING, 0),
     takeovers: gallery.takeovers * Math.exp(-seconds / (2 * SETTINGS.trackLife)),
   };
 }
@@ -200,13 +208,20 @@ export function withObjectCount(gallery: Gallery, others: Observation[]): Galler
 /** With objects that were seen apart from the target, whose own track is no neighbour. */
 export function withNeighbours(
   gallery: Gallery,
-  seen: Gallery['neighbours'],
+  tracks: (Track & { likeness?: number })[],
   target: number,
 ): Gallery {
+  const seen = tracks.map(({ descriptor, id }) => ({ ...descriptor, id }));
+  // A known neighbour's likeness is lowered by its own descriptor.
+  const excesses = tracks
+    .filter(({ id, kind }) => kind && !isNeighbour(gallery, id))
+    .map(({ likeness = STRANGER }) => Math.min(likeness - STRANGER, TWIN));
+  const lookalike = Math.max(gallery.lookalike, ...excesses);
   const ids = [target, ...seen.map(({ id }) => id)];
   const earlier = gallery.neighbours.filter(({ id }) => !ids.includes(id));
   const neighbours = [...earlier, ...seen].slice(-SETTINGS.gallerySize);
-  return { ...gallery, neighbours, scene: seen.length > 0 ? meanOf(neighbours) : gallery.scene };
+  const scene = seen.length > 0 ? meanOf(neighbours) : gallery.scene;
+  return { ...gallery, neighbours, scene, lookalike };
 }
 
 /** Whether a track has been seen apart from the target, and so is no second box on it. */

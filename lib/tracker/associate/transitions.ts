@@ -75,6 +75,7 @@ function appearanceTerms(
   return {
     jump,
     challenger: fresh,
+    lookalike: fresh * gallery.lookalike,
     challengerChange: change,
     challengerPeak: paired * (peakOf(from, likeness) - (from.peak ?? likeness)),
     challengerLikeness: fresh * likeness,
@@ -149,7 +150,9 @@ export function transitionsOf(
     ...likeness.map((own, j) =>
       Object.assign(
         appearanceTerms(from, own, from === hidden ? 0 : paired[i][j], gallery),
-        from.observed ? { leap: Math.max(links[i][j].distance - LONGEST_JUMP, 0) } : returnTerms(from, i, j),
+        from.observed
+          ? { leap: Math.max(links[i][j].distance - LONGEST_JUMP, 0) }
+          : returnTerms(from, i, j),
         from === hidden
           ? {
               return: 1,

@@ -5,6 +5,7 @@ import type { Random } from '../../support/random.js';
 import { descriptorOf, type Descriptor } from '../associate/observation.js';
 import { SETTINGS } from '../settings.js';
 import type { Appearance } from './appearance.js';
+import { coloursOf } from './colours.js';
 import { mix, pairsWith, startDescription, type Description } from './description.js';
 import type { Detection } from './detections.js';
 import { relit, type Light } from './light.js';
@@ -107,7 +108,7 @@ export class Learner {
         await turn(async () => {
           await appearance.scan(frame, patch);
           const [described] = await appearance.head.describe([patch.boxInPatch(box)]);
-          descriptors.push(descriptorOf(described));
+          descriptors.push(descriptorOf({ ...described, colours: coloursOf(frame, box) }));
           known.description.recent = described.description;
           await this.#reinforce(known, patch.boxInPatch(box));
         });
