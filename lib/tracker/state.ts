@@ -119,7 +119,7 @@ export const stateSchema = z.object({
         weight: z.number().min(0),
         age: count,
         waited: count,
-        bystander: z.boolean().optional(),
+        bystander: z.boolean(),
       }),
     ),
   }),

@@ -72,6 +72,7 @@ test('an examined proposal goes with the camera, and is not new when it is propo
     weight: 1,
     age: 0,
     waited: 0,
+    bystander: true,
   }));
   const camera = { affine: [1, 0, 50, 0, 1, 0], variance: 0 } as const;
   const { proposals } = advanced({ ...NO_COVERAGE, proposals: known }, camera, SCREEN);
@@ -82,6 +83,7 @@ test('an examined proposal goes with the camera, and is not new when it is propo
     proposalsOf(found, 1, gallery, () => 1),
     () => true,
   );
-  expect(again).toMatchObject({ box: { x: 152 }, waited: 1 });
+  expect(again).toMatchObject({ box: { x: 152 }, waited: 1, bystander: true });
+  expect(other.bystander).toBe(false);
   expect(other.waited).toBeGreaterThan(20);
 });

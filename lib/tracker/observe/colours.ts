@@ -50,7 +50,9 @@ function count(red: number, green: number, blue: number, part: number, weight: n
   const y = alongBrightness(brightness);
   const r = alongChroma(red - green, brightness);
   const b = alongChroma(blue - (red + green) / 2, brightness);
-  const [y0, r0, b0] = [Math.floor(y), Math.floor(r), Math.floor(b)];
+  const y0 = Math.floor(y);
+  const r0 = Math.floor(r);
+  const b0 = Math.floor(b);
   for (let i = 0; i < 2; i++) {
     for (let j = 0; j < 2; j++) {
       const share = weight * (i ? y - y0 : 1 - y + y0) * (j ? r - r0 : 1 - r + r0);

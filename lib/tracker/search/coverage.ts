@@ -11,7 +11,7 @@ export interface Proposal {
   /** Frames since a crop examined it. */
   waited: number;
   /** Whether it was first proposed just as the target vanished, and so was there before. */
-  bystander?: boolean;
+  bystander: boolean;
 }
 
 /** How far a search has come. */
@@ -47,11 +47,11 @@ export function gridOver(frame: Extent, pitch: number, before: Coverage) {
 /** The coverage one frame later. Proposals go with the scene, until they leave it or are stale. */
 export function advanced(coverage: Coverage, camera: CameraMotion, frame: Extent): Coverage {
   const [a, b, c, d, e, f] = camera.affine;
-  const proposals = coverage.proposals.map(({ box, age, waited, ...same }) => {
+  const proposals = coverage.proposals.map(({ box, weight, age, waited, bystander }) => {
     const { x, y } = centreOf(box);
     const centre = { x: a * x + b * y + c, y: d * x + e * y + f };
     const moved = boxAround(centre, box.width, box.height);
-    return { ...same, box: moved, age: age + 1, waited: waited + 1 };
+    return { box: moved, weight, age: age + 1, waited: waited + 1, bystander };
   });
   const whole = { x: 0, y: 0, width: frame.width, height: frame.height };
   return {

@@ -21,11 +21,12 @@ const SPREAD = { x: 0.754877666, y: 0.569840291 };
 const sizeFit = (resize: number): number => 1 / (1 + (resize / RESIZE) ** 2) ** 2;
 /** Any colours keep some fit, since the light may have changed. */
 const colourFit = (cosine: number): number => cosine ** 3 + SETTINGS.leastProbability;
-const proposal = (box: Box, weight: number): Proposal => ({
+const proposal = (box: Box, weight: number, bystander = false): Proposal => ({
   box,
   weight,
   age: 0,
   waited: 4 * LONG_WAIT,
+  bystander,
 });
 
 /**
@@ -37,6 +38,7 @@ export function proposalsOf(
   cells: number,
   gallery: Pick<Gallery, 'kind' | 'size'>,
   colourCosine: (box: Box) => number,
+  bystander = false,
 ): Proposal[] {
   const fits = found
     .map(({ box, score, kind }) => {
@@ -47,7 +49,7 @@ export function proposalsOf(
     .slice(0, MOST_COMPARED)
     .map(({ box, fit }) => ({ box, fit: fit * colourFit(colourCosine(box)) }));
   const total = sum(fits.map(({ fit }) => fit)) + FAINTEST;
-  return fits.map(({ box, fit }) => proposal(box, (cells * fit) / total));
+  return fits.map(({ box, fit }) => proposal(box, (cells * fit) / total, bystander));
 }
 
 /** Another place in a cell for each visit, so that a target which nothing proposes is found in the end. */

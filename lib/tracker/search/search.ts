@@ -11,7 +11,7 @@ import { objectsInTile, TILE } from '../observe/tiles.js';
 import { SETTINGS } from '../settings.js';
 import { searchTile } from '../tile-shapes.js';
 import { boxesWithColours } from './back-projection.js';
-import { gridOver, NO_COVERAGE, type Coverage, type Proposal } from './coverage.js';
+import { gridOver, NO_COVERAGE, type Coverage } from './coverage.js';
 import { blindProposal, FAINTEST, proposalsOf, withProposals } from './proposals.js';
 import { JUST_NOW, likeliestPlace, schedule } from './schedule.js';
 
@@ -28,6 +28,8 @@ export interface Situation {
 const [LEAST_SHOWN, AMPLE] = [10, 32];
 /** The proposer was trained on no picture that was enlarged much more than this. */
 const MOST_ZOOM = 1.5;
+/** The proposals that are tried as a crop's centre. */
+const MOST_CENTRES = 12;
 
 /** The frame's pixels in a tile's side: those of a quarter of the frame, if that suits the target. */
 function tileExtent(size: number, side: number, { width, height }: HeldFrame): number {
@@ -87,18 +89,22 @@ export async function search(
     Math.sqrt(plan.unexamined(boxAround(centreOf(box), width, height)));
   const { colours } = gallery.mean;
   const colourCosine = (box: Box): number => (colours ? cosine(colours, coloursOf(frame, box)) : 1);
-  const given = proposalsOf(detections, cells.length, gallery, colourCosine);
-  coverage.proposals = withProposals(coverage.proposals, given, () => false);
+  if (detections.length > 0) {
+    const given = proposalsOf(detections, cells.length, gallery, colourCosine);
+    coverage.proposals = withProposals(coverage.proposals, given, () => false);
+  }
 
-  const isIn = (places: Box[], { box }: Proposal): boolean =>
-    places.some((one) => holdsCentre(regionOf(one), box));
+  const isIn = (regions: Box[], box: Box): boolean => regions.some((one) => holdsCentre(one, box));
+  const planned = plan.places.map(regionOf);
   /** The proposal around which a crop is worth most, with all others that it would show. */
   const bestProposal = (): { box?: Box; turn: number } => {
-    const open = coverage.proposals.filter((one) => !isIn(plan.places, one));
-    const own = open.map(({ box, weight, waited }) => (urgencyAt(box) * weight * waited) / 2);
-    const turns = open.map(({ box }) => {
+    const open = coverage.proposals
+      .filter(({ box }) => !isIn(planned, box))
+      .map(({ box, weight, waited }) => ({ box, turn: (urgencyAt(box) * weight * waited) / 2 }))
+      .sort((a, b) => b.turn - a.turn);
+    const turns = open.slice(0, MOST_CENTRES).map(({ box }) => {
       const region = regionOf(boxAround(centreOf(box), gallery.size.width, gallery.size.height));
-      return sum(own.filter((_, k) => holdsCentre(region, open[k].box)));
+      return sum(open.map((one) => (holdsCentre(region, one.box) ? one.turn : 0)));
     });
     const best = largestAt(turns);
     return { box: open.at(best)?.box, turn: turns.at(best) ?? 0 };
@@ -112,11 +118,7 @@ export async function search(
     const found = await detectIn(network, frame, cells[next], belief);
     const blind = blindProposal(cells[next], coverage.visits[next]++, gallery.size);
     const bystander = gallery.age < JUST_NOW;
-    const objects = proposalsOf(found, 1, gallery, colourCosine).map((one) => ({
-      ...one,
-      bystander,
-    }));
-    const fresh = [...objects, blind];
+    const fresh = [...proposalsOf(found, 1, gallery, colourCosine, bystander), blind];
     const isRenewed = (box: Box): boolean => holdsCentre(cells[next], box);
     coverage.proposals = withProposals(coverage.proposals, fresh, isRenewed);
     coverage.waited[next] = 0;
@@ -125,8 +127,9 @@ export async function search(
   // Once the target is long gone, the hypotheses and the proposals have the one crop in turn.
   const yields = plan.places.length === 0 || (!plan.urgent && frames % 2 === 0);
   const places = cropsTwice ? [...plan.places, box] : yields ? [box] : plan.places;
+  const examined = places.map(regionOf);
   const proposals = coverage.proposals.map((one) =>
-    isIn(places, one) ? { ...one, waited: 0 } : one,
+    isIn(examined, one.box) ? { ...one, waited: 0 } : one,
   );
   return { places, coverage: { ...coverage, proposals } };
 }
