@@ -32,7 +32,7 @@ export interface Belief {
 }
 
 /** The likeness at which a view is as likely to be of the whole target as of a part. */
-const CLEAR_LIKENESS = 1.5;
+export const CLEAR_LIKENESS = 1.5;
 
 /** Sure that the target is in a box. The first of its `descriptors` is the present one. */
 export function startBelief(box: Box, descriptors: Descriptor[], likelihood: Likelihood): Belief {

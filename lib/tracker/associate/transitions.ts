@@ -3,7 +3,14 @@ import { clamp, coveredShare, holdsCentre, mixBoxes, type Box } from '../../supp
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { marginals } from './assignment.js';
-import { chanceAnywhere, peakOf, recency, type Belief, type Hypothesis } from './belief.js';
+import {
+  chanceAnywhere,
+  CLEAR_LIKENESS,
+  peakOf,
+  recency,
+  type Belief,
+  type Hypothesis,
+} from './belief.js';
 import { isNeighbour, likenessTerms, type Gallery, type LikenessTerms } from './gallery.js';
 import { chanceWithin } from './kalman.js';
 import { linkTerms, renewal, weigh, type LinkTerms } from './link.js';
@@ -71,13 +78,15 @@ function appearanceTerms(
   if (from.id === gallery.track)
     return { change, jump, incumbent: share, incumbentLikeness: share * likeness };
   const fresh = share / (1 + from.watched / (2 * SETTINGS.appearanceMemory)) ** 2;
+  // A first view counts as the best so far, lest a poor start be worth more than a good one.
+  const entry = from.observed ? 0 : (1 - paired) * share * (likeness - CLEAR_LIKENESS);
   const neighbour = isNeighbour(gallery, from.id) ? share : 0;
   return {
     jump,
     challenger: fresh,
     lookalike: fresh * gallery.lookalike,
     challengerChange: change,
-    challengerPeak: paired * (peakOf(from, likeness) - (from.peak ?? likeness)),
+    challengerPeak: paired * (peakOf(from, likeness) - (from.peak ?? likeness)) + entry,
     challengerLikeness: fresh * likeness,
     shortfall: share * Math.min(likeness, 0),
     neighbour,
