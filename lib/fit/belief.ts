@@ -10,8 +10,8 @@ import { fitOf, replay, type Step } from './replay.js';
 const SURE = 0.4;
 /** Is added to the truth's probability, so that a wrong annotation or a hopeless frame costs only so much. */
 const FLOOR = 0.02;
-/** For each unit of the frames' weight. */
-const RIDGE = 3e-3;
+/** For each unit of the frames' weight. A few events decide the loss, so the weights may move but little. */
+const RIDGE = 1e-2;
 const SIZE = BELIEF_TERMS.length;
 
 /** One frame of a replay. Its tracks are fixed, so that only their probabilities depend on the weights. */

@@ -31,7 +31,7 @@ const FEWEST_FRAMES = 200;
 /** One JavaScript thread serves no more. */
 const MOST_THREADS = 6;
 
-export async function readRecording(path: string): Promise<Episode[]> {
+async function readRecording(path: string): Promise<Episode[]> {
   return deserialize(await readFile(path)) as Episode[];
 }
 

@@ -28,7 +28,7 @@ function scaled(likelihood: Likelihood, name: Name, factor: number): Likelihood 
 }
 
 /** What the results of a replay are worth to a user: the mean over its frames. */
-export function utilityOf(episodes: Episode[], likelihood: Likelihood): number {
+function utilityOf(episodes: Episode[], likelihood: Likelihood): number {
   let [total, weights] = [0, 0];
   for (const episode of episodes) {
     let report = firstReport(episode.box, 1, 1);

@@ -53,11 +53,9 @@ export const BELIEF_TERMS = [
   'incumbent',
   'incumbentLikeness',
   'challenger',
-  'challengerChange',
   'challengerPeak',
   'challengerLikeness',
   'lookalike',
-  'shortfall',
   'leap',
   'jump',
 ] as const;

@@ -36,11 +36,21 @@ const person = (box, angle = 0, score = 0.8) => ({
 });
 
 /** Ten frames a second, from a target at x = 100. */
-function follow(frames: number, observe, cameraAt = (_frame: number): CameraMotion => STILL) {
+function follow(
+  frames: number,
+  observe,
+  cameraAt = (_frame: number): CameraMotion => STILL,
+  bystanders = [],
+) {
   let belief = startBelief(boxAt(100), [descriptorAt(0, 61)], likelihood);
   let report = firstReport(boxAt(100), 1, 1);
   return Array.from({ length: frames }, (_, i) => {
-    const measurement = { seconds: 0.1, examined: [FRAME], observations: observe(i + 1) };
+    const measurement = {
+      seconds: 0.1,
+      examined: [FRAME],
+      observations: observe(i + 1),
+      bystanders,
+    };
     const predicted = predict(belief, 0.1, cameraAt(i + 1), likelihood);
     const association = associate(predicted, measurement, likelihood);
     const decision = decide(association, likelihood);
@@ -95,6 +105,31 @@ test('the gallery stays bounded, and keeps the given descriptor and the latest',
   const all = Array.from({ length: 40 }, (_, i) => axis(i));
   const { kept } = all.reduce(withDescriptor, startGallery([all[0]], boxAt(0), 1));
   expect([kept.length, kept[0], kept.at(-1)]).toEqual([SETTINGS.gallerySize, all[0], all[39]]);
+});
+
+describe('when someone like the target appears far away, two seconds after it vanished', () => {
+  const far = boxAt(560, 280);
+  const chanceOf = (results) => results.at(-1).belief.tracks[0].probability;
+  const story =
+    (early = (_frame: number) => []) =>
+    (i: number) =>
+      i < 60 ? [person(boxAt(100)), ...early(i)] : i < 80 ? [] : [person(far, 0.45, 0.7)];
+  const alone = follow(90, story());
+
+  test('they are claimed, under a new identity', () => {
+    expect(alone.at(-1)).toMatchObject({ status: 'tracking', identity: 1 });
+  });
+
+  test('they are not if the search saw them there all along', () => {
+    expect(follow(90, story(), undefined, [far]).at(-1).status).toBe('lost');
+  });
+
+  test('they count for less if a lookalike has passed before', () => {
+    const passer = (i: number) => (i > 3 && i < 12 ? [person(boxAt(140), -0.5, 0.7)] : []);
+    const results = follow(82, story(passer));
+    expect(results.at(-1).belief.gallery.lookalike).toBeGreaterThan(2);
+    expect(chanceOf(results)).toBeLessThan(chanceOf(alone.slice(0, 82)) - 0.1);
+  });
 });
 
 describe('with a twin', () => {

@@ -50,6 +50,31 @@ test.for(['default', 'fast'])(
   },
 );
 
+test('a target of no known kind is found again by its colours, with one crop a frame', async (context) => {
+  const engine = await Engine.open({ model: 'fast', threads: 1 });
+  const submit = vi.spyOn(Runtime.prototype, 'submit');
+  context.onTestFinished(() => (submit.mockRestore(), engine.close()));
+  const [here, there] = [100, 1100].map((x) => ({ x, y: x / 2, width: 20, height: 20 }));
+  const frameAt = (i: number) => {
+    const data = new Uint8Array(3 * SCREEN.width * SCREEN.height).fill(100);
+    const { x, y } = i < 5 ? here : there;
+    for (let at = 0; at < 400 && (i < 5 || i >= 25); at++) {
+      const [u, v] = [at % 20, Math.floor(at / 20)];
+      const colour = u < 10 === v < 10 ? [230, 40, 160] : [250, 220, 30];
+      data.set(colour, 3 * ((y + v) * SCREEN.width + x + u));
+    }
+    return { ...SCREEN, data, format: 'rgb', time: i / 10 } as const;
+  };
+  const tracker = await engine.track(frameAt(0), here);
+  for (let i = 1; i < 15; i++) await tracker.update(frameAt(i));
+  submit.mockClear();
+  for (let i = 15; i < 25; i++) await tracker.update(frameAt(i));
+  const crops = submit.mock.calls.flatMap(([list]) => list).filter(({ op }) => op === 'crop');
+  expect(crops.map(({ side }) => side)).toEqual(Array(10).fill([192, 128]).flat());
+  for (let i = 25; i < 40; i++) await tracker.update(frameAt(i));
+  expect(holds(tracker.result, there)).toBe(true);
+});
+
 const box = { x: 100, y: 100, width: 10, height: 20 };
 const gallery = { kind: 'person', size: box } as const;
 

@@ -4,14 +4,9 @@ import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import type { Association } from './associate.js';
 import { ranked, type Belief, type Hypothesis } from './belief.js';
-import {
-  sizeTerms,
-  isSameObject,
-  withObjectCount,
-  withTrainingSample,
-  withNeighbours,
-} from './gallery.js';
+import { isSameObject, withObjectCount, withTrainingSample, withNeighbours } from './gallery.js';
 import { chanceWithin } from './kalman.js';
+import { sizeTerms } from './likeness.js';
 import { renewal, weigh } from './link.js';
 import type { Observation } from './observation.js';
 

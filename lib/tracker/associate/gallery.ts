@@ -1,5 +1,5 @@
-import type { Kind, LIKENESS_TERMS } from '../../model/index.js';
-import { clamp, overlap, type Extent } from '../../support/box.js';
+import type { Kind } from '../../model/index.js';
+import { overlap, type Extent } from '../../support/box.js';
 import { sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { growthOf } from './kalman.js';
@@ -7,17 +7,12 @@ import { renewal, type Track } from './link.js';
 import {
   blend,
   colourDistance,
-  cosine,
   descriptorOf,
   similarity,
   type Descriptor,
   type Observation,
 } from './observation.js';
 
-export type LikenessTerms = Record<(typeof LIKENESS_TERMS)[number], number>;
-
-/** A colour distance this far above the usual one may come from a shadow, so more counts for no more. */
-const RELIT = 2;
 /** The likeness that few strangers reach, and how far above it a lookalike can count. */
 const [STRANGER, TWIN] = [-1, 4];
 /** Of a lookalike, in likeness a second. */
@@ -52,7 +47,7 @@ export interface Gallery {
   neighbours: (Descriptor & { id: number })[];
   /** The running mean of the count of other objects in view, each by how sure it is. */
   objectCount: number;
-  /** How far the likeness of the most like of them was above a stranger's. It is slowly forgotten. */
+  /** The highest likeness that a neighbour has had, above a stranger's. It is slowly forgotten. */
   lookalike: number;
   /** The neighbours' mean, which is not of unit length. */
   scene: Descriptor;
@@ -68,14 +63,6 @@ function meanOf(all: Descriptor[]): Descriptor {
     return mean;
   };
   return { signature: part('signature'), texture: part('texture') };
-}
-
-/** Where a vector lies on the line from the scene's mean, at -1, to the target's, at 0. */
-function contrast(seen: Float32Array, target: Float32Array, scene: Float32Array): number {
-  if (seen.length === 0 || target.length === 0) return 0;
-  const shared = cosine(target, scene);
-  const along = cosine(seen, target) - cosine(seen, scene) - 1 + shared;
-  return along / (1 - 2 * shared + cosine(scene, scene) + SETTINGS.novelty);
 }
 
 export function startGallery(
@@ -113,40 +100,6 @@ export function aged(gallery: Gallery, seconds: number, across: number, down: nu
     lookalike: Math.max(gallery.lookalike - seconds * FORGETTING, 0),
     takeovers: gallery.takeovers * Math.exp(-seconds / (2 * SETTINGS.trackLife)),
   };
-}
-
-/** How much an observation, with its measured size, resembles the target and its neighbours. */
-export function likenessTerms(gallery: Gallery, seen: Observation, size: Extent): LikenessTerms {
-  const { kept, mean, scene, neighbours, age, usualColour } = gallery;
-  const own = Math.max(0, ...kept.map((known) => similarity(known, seen)));
-  const other = Math.max(-1, ...neighbours.map((known) => similarity(known, seen)));
-  const colour = Math.min(colourDistance(mean, seen), usualColour + RELIT);
-  const otherColour = Math.min(0, ...neighbours.map((known) => colourDistance(known, seen)));
-  return {
-    bias: 1,
-    score: Math.min(seen.score, 1),
-    quality: seen.quality,
-    growth: growthOf(gallery.size, size) * Math.exp(-age / SETTINGS.trackLife),
-    undetected: Math.max((gallery.objectness ?? 0) - seen.objectness, 0),
-    gallery: own,
-    signature: contrast(seen.signature, mean.signature, scene.signature),
-    texture: contrast(seen.texture, mean.texture, scene.texture),
-    neighbour: Math.max(other - own + SETTINGS.novelty, 0),
-    colour,
-    usualColour,
-    neighbourColour: clamp(colour - otherColour, -1, 1),
-  };
-}
-
-/**
- * How much a box is smaller than the target has been, as under cover, or larger, as when it joins
- * another object. The unit is this target's usual change, and a change that lasts fades.
- */
-export function sizeTerms({ size, growth, age }: Gallery, box: Extent) {
-  const units = growthOf(size, box) / (growth + SETTINGS.usualResize / 10);
-  const change = Math.min(units, 1.5 * SETTINGS.jumpDistance) * Math.exp(-age / SETTINGS.trackLife);
-  const smaller = box.width * box.height < size.width * size.height;
-  return { shrunk: smaller ? change : 0, grown: smaller ? 0 : change };
 }
 
 /** With one more descriptor of the target. A full gallery drops the one most like another. */

@@ -11,8 +11,9 @@ import {
   type Belief,
   type Hypothesis,
 } from './belief.js';
-import { isNeighbour, likenessTerms, type Gallery, type LikenessTerms } from './gallery.js';
+import { isNeighbour, type Gallery } from './gallery.js';
 import { chanceWithin } from './kalman.js';
+import { likenessTerms, type LikenessTerms } from './likeness.js';
 import { linkTerms, renewal, weigh, type LinkTerms } from './link.js';
 import type { Observation } from './observation.js';
 
@@ -85,10 +86,8 @@ function appearanceTerms(
     jump,
     challenger: fresh,
     lookalike: fresh * gallery.lookalike,
-    challengerChange: change,
     challengerPeak: paired * (peakOf(from, likeness) - (from.peak ?? likeness)) + entry,
     challengerLikeness: fresh * likeness,
-    shortfall: share * Math.min(likeness, 0),
     neighbour,
   };
 }
