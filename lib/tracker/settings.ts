@@ -32,7 +32,7 @@ export const SETTINGS = {
   sizeRatio: 2.5,
   /** Probability from which an observation continues a track. */
   leastLink: 0.2,
-  /** Probability from which an object is offered as an alternative, and cropped again. */
+  /** Probability from which an object is offered as an alternative. */
   leastProbability: 0.02,
   /** Probability that one crop may leave unexamined. More takes a second crop. */
   unexamined: 0.15,

@@ -31,6 +31,8 @@ export interface Belief {
   nextId: number;
 }
 
+/** The probability under which a hypothesis is neither cropped again nor taken for a guess. */
+export const NEGLIGIBLE = SETTINGS.leastProbability / 10;
 /** The likeness at which a view is as likely to be of the whole target as of a part. */
 export const CLEAR_LIKENESS = 1.5;
 

@@ -3,7 +3,7 @@ import { clamp, coveredShare, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import type { Association } from './associate.js';
-import { ranked, type Belief, type Hypothesis } from './belief.js';
+import { NEGLIGIBLE, ranked, type Belief, type Hypothesis } from './belief.js';
 import { isSameObject, withObjectCount, withTrainingSample, withNeighbours } from './gallery.js';
 import { chanceWithin } from './kalman.js';
 import { sizeTerms } from './likeness.js';
@@ -39,7 +39,7 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
   const hit = (one: Hypothesis): number =>
     one.probability * (one.observed ? 1 : chanceWithin(one.motion, one.motion.box));
   const best = all.reduce((most, one) =>
-    hit(one) > hit(most) && one.probability >= SETTINGS.leastProbability ? one : most,
+    hit(one) > hit(most) && one.probability >= NEGLIGIBLE ? one : most,
   );
   const { box, covariance } = best.motion;
   const isBest = (one: Hypothesis): boolean =>

@@ -1,6 +1,12 @@
 import { boxAround, centreOf, clamp, type Box, type Extent } from '../../support/box.js';
 import { sum } from '../../support/numbers.js';
-import { chanceAnywhere, ranked, type Belief, type Hypothesis } from '../associate/belief.js';
+import {
+  chanceAnywhere,
+  NEGLIGIBLE,
+  ranked,
+  type Belief,
+  type Hypothesis,
+} from '../associate/belief.js';
 import { chanceWithin } from '../associate/kalman.js';
 import { SETTINGS } from '../settings.js';
 
@@ -34,7 +40,7 @@ export function likeliestPlace(belief: Belief, frame: Extent): Box {
 
 /** `regionOf` gives the region that a crop around a box examines. */
 export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => Box): Schedule {
-  const live = ranked(belief).filter((one) => one.probability >= SETTINGS.leastProbability);
+  const live = ranked(belief).filter((one) => one.probability >= NEGLIGIBLE);
   const unseen = live.filter(({ observed }) => !observed);
   const urgent = live.some(
     ({ probability, observed, unseen }) =>
