@@ -21,7 +21,7 @@ fi
 mkdir -p build-cuda
 nvcc -std=c++17 -O2 -lineinfo -Inative "${targets[@]}" "$@" -o build-cuda/cuda-test \
   native/test/cuda_test.cc native/cuda/{crop.cu,cuda_device.cc,stream.cc} \
-  native/core/{batch,image,sampler}.cc native/cpu/{cpu_device,crop}.cc
+  native/core/{batch,image,sampler,semaphore,thread_pool,worker}.cc native/cpu/{cpu_device,crop}.cc -lpthread
 
 if $run; then
   build-cuda/cuda-test
