@@ -3,7 +3,7 @@ import { sum } from '../support/numbers.js';
 import { renewal } from '../tracker/associate/link.js';
 import { WEIGHTS } from './faults.js';
 import type { Episode } from './record.js';
-import { minimise } from './regression.js';
+import { minimise, type Slope } from './regression.js';
 import { fitOf, replay, type Step } from './replay.js';
 
 /** The IoU from which an observation is surely of the target. With less, it may or may not be. */
@@ -26,7 +26,7 @@ interface Stage {
 }
 
 function stageOf({ frame, association }: Step, weight: number): Stage {
-  const { belief, transitions, destinations } = association;
+  const { belief, transitions } = association;
   const fits = transitions.boxes.map((box) => fitOf(frame, box));
   const shown = !frame.hidden && fits.some((fit) => fit > SURE);
   const all = transitions.terms.flat();
@@ -35,8 +35,8 @@ function stageOf({ frame, association }: Step, weight: number): Stage {
     BELIEF_TERMS.forEach((name, k) => (terms[n * SIZE + k] = own[name] ?? 0)),
   );
   return {
-    from: destinations.flatMap((row, i) => row.map(() => i)),
-    to: destinations.flat(),
+    from: transitions.terms.flatMap((row, i) => row.map(() => i)),
+    to: transitions.terms.flatMap((row, i) => row.map((_, j) => association.destination(i, j))),
     terms,
     right: [...belief.tracks, belief.hidden].map(({ observed }, j) =>
       observed ? fits[j] > SURE / 4 : !shown,
@@ -89,7 +89,7 @@ export function stagesOf(episodes: Episode[], likelihood: Likelihood): Stage[][]
   );
 }
 
-export function beliefLoss(all: Stage[][], weights: number[]) {
+export function beliefLoss(all: Stage[][], weights: number[]): Slope {
   const gradient = weights.map(() => 0);
   return { loss: sum(all.map((stages) => lossOf(stages, weights, gradient))), gradient };
 }

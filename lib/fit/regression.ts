@@ -1,7 +1,7 @@
 import type { Terms } from '../model/index.js';
 import { logistic, sum } from '../support/numbers.js';
 
-interface Slope {
+export interface Slope {
   loss: number;
   gradient: number[];
 }

@@ -16,8 +16,8 @@ export interface Association {
   /** For each observation: its track, and its greatest IoU with another object. */
   matches: { track: Hypothesis; seen: Observation; likeness: number; covered: number }[];
   transitions: Transitions;
-  /** Beside each of their terms, the place in the new tracks that it leads to. One past them is `hidden`. */
-  destinations: number[][];
+  /** The place in the new tracks to which one of their terms leads. One past them is `hidden`. */
+  destination(from: number, to: number): number;
 }
 
 /** The hidden hypothesis, after it has taken over some probability of a track's. */
@@ -167,9 +167,9 @@ export function associate(
     hidden,
     nextId,
   };
-  const destinations = reaches.map((row, i) => {
-    const unseen = matches.length + (waiting.includes(i) ? waiting.indexOf(i) : waiting.length);
-    return row.map((reached, j) => (reached ? j : unseen));
-  });
-  return { belief: withoutDoubtedIncumbent(next), matches, transitions, destinations };
+  const destination = (i: number, j: number): number =>
+    reaches[i][j]
+      ? j
+      : matches.length + (waiting.includes(i) ? waiting.indexOf(i) : waiting.length);
+  return { belief: withoutDoubtedIncumbent(next), matches, transitions, destination };
 }

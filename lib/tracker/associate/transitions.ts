@@ -70,14 +70,15 @@ function appearanceTerms(
   gallery: Gallery,
 ): BeliefTerms {
   const share = renewal(from.unseen);
-  const last = from.likeness ?? likeness;
-  // A poor last view, as of a target half under cover, does not vouch for another object.
-  const before = paired * last + (1 - paired) * Math.max(last, 0);
-  const change = (from.observed ? 1 : 1 - share) * (likeness - before);
   // A step that the motion does not explain may be the target's all the same, if it ends on its like.
   const jump = from.observed ? (1 - paired) * Math.max(likeness, 0) : 0;
-  if (from.id === gallery.track)
+  if (from.id === gallery.track) {
+    const last = from.likeness ?? likeness;
+    // A poor last view, as of a target half under cover, does not vouch for another object.
+    const before = paired * last + (1 - paired) * Math.max(last, 0);
+    const change = (from.observed ? 1 : 1 - share) * (likeness - before);
     return { change, jump, incumbent: share, incumbentLikeness: share * likeness };
+  }
   const fresh = share / (1 + from.watched / (2 * SETTINGS.appearanceMemory)) ** 2;
   // A first view counts as the best so far, lest a poor start be worth more than a good one.
   const entry = from.observed ? 0 : (1 - paired) * share * (likeness - CLEAR_LIKENESS);
