@@ -5,6 +5,7 @@ import {
   clamp,
   coveredShare,
   overlap,
+  shifted,
   sizeOf,
   type Box,
 } from '../support/box.js';
@@ -38,21 +39,25 @@ export interface Fault {
   to: number;
   source: Source;
   passer: Passer;
+  /** What the target starts behind, once the first frame has placed it. */
+  occluder?: Box;
 }
 
 /** Many episodes are left as they are, lest the fit expect a fault at every moment. */
 const ODDS = {
   ...{ none: 30, passer: 28, departure: 10, cover: 8, cut: 5, blackout: 3 },
-  ...{ monochrome: 3, inverted: 2, dim: 2, spin: 9 },
+  ...{ monochrome: 3, inverted: 2, dim: 2, spin: 9, occluder: 12 },
 };
 /** The weight in a fit of an episode with each fault: they are recorded far more often than they happen. */
 export const WEIGHTS: Record<Fault['kind'], number> = {
   ...{ none: 1, passer: 0.3, departure: 0.15, cover: 0.3, cut: 0.5, blackout: 0.5 },
-  ...{ monochrome: 0.5, inverted: 0.5, dim: 0.5, spin: 0.7 },
+  ...{ monochrome: 0.5, inverted: 0.5, dim: 0.5, spin: 0.7, occluder: 0.1 },
 };
 const BRIEF = ['cover', 'cut', 'blackout'];
 /** Seconds that a cover takes to slide over the target, and off it. */
 const SLIDE = 0.3;
+/** The share of the target's width by which an occluder of its size stands aside. */
+const UNCOVERED = 0.55;
 /** Radians a second. It stands for any quick and steady change of a target's appearance. */
 const SPIN = 1.5;
 /** Sides of the target from which a passer comes. */
@@ -89,7 +94,8 @@ function drawPasser(random: Random): Passer {
 export function drawFault(random: Random): Fault {
   const kinds = Object.entries(ODDS).flatMap(([kind, odds]) => Array<string>(odds).fill(kind));
   const kind = kinds[Math.floor(random.between(0, kinds.length))] as Fault['kind'];
-  const from = kind === 'passer' ? random.between(0.2, 1.5) : random.between(1, 3);
+  const onset = kind === 'passer' ? random.between(0.2, 1.5) : random.between(1, 3);
+  const from = kind === 'occluder' ? 0 : onset;
   const to = BRIEF.includes(kind) ? from + random.between(0.7, 3) : Infinity;
   const angle = random.between(0, 2 * Math.PI);
   const source: Source = [3 * Math.cos(angle), 2 * Math.sin(angle)];
@@ -152,6 +158,14 @@ export function applyFault(frame: Frame, fault: Fault, seconds: number, before: 
     return kind === 'cover' || since < 0
       ? after
       : pass(frame, original, fault.passer, since, after);
+  }
+  if (kind === 'occluder' && truth) {
+    fault.occluder ??= shifted(
+      truth,
+      { x: Math.sign(fault.source[0]) * truth.width, y: 0 },
+      UNCOVERED,
+    );
+    cover(frame, fault.occluder, 1, fault.source);
   }
   if (kind === 'spin' && truth) {
     const turned = turn(frame, SPIN * (seconds - from), centreOf(truth));

@@ -4,9 +4,12 @@ import {
   LIKENESS_TERMS,
   LINK_TERMS,
   PRESENCE_TERMS,
+  RESTART_TERMS,
   type Likelihood,
 } from '../model/index.js';
+import { firstBoxOf, reviewFirstBox, type FirstBox } from '../tracker/associate/first-box.js';
 import { renewal } from '../tracker/associate/link.js';
+import { SETTINGS } from '../tracker/settings.js';
 import { fitBelief } from './belief.js';
 import { WEIGHTS } from './faults.js';
 import type { Episode } from './record.js';
@@ -24,6 +27,8 @@ const COST_OF_BAD_SAMPLE = 3;
 const WEIGHT_OF_CLUTTER = 0.1;
 /** How many of the boxes that callers give hold an object, for each that does not. */
 const GIVEN_ODDS = 30;
+/** How much more a start on a clear target counts than one behind a painted occluder. */
+const CLEAR_STARTS = 4;
 
 /**
  * Pairs of the target's own track, or of the target while it is hidden, with each observation; and
@@ -107,9 +112,32 @@ export function fitPresence(episodes: Episode[], likelihood: Likelihood): Likeli
   };
 }
 
+export function fitRestart(episodes: Episode[], likelihood: Likelihood): Likelihood {
+  const examples: Example<(typeof RESTART_TERMS)[number]>[] = [];
+  for (const episode of episodes) {
+    let firstBox: FirstBox | undefined = firstBoxOf(episode.box);
+    for (const { frame, association, decision } of replay(episode, likelihood)) {
+      const [{ camera, measurement }, { best }] = [frame, decision];
+      const review = reviewFirstBox(firstBox, association, best, { camera, ...measurement });
+      if (!(firstBox = review.firstBox)) break;
+      const weight =
+        ((episode.fault === 'occluder' ? 1 : CLEAR_STARTS) * measurement.seconds) /
+        SETTINGS.nominalStep;
+      for (const { box, terms } of review.contenders) {
+        const right = fitOf(frame, box) > RIGHT && fitOf(frame, best.motion.box) < RIGHT;
+        examples.push({ terms, right, weight });
+      }
+    }
+  }
+  return {
+    ...likelihood,
+    restart: logisticRegression(likelihood.restart, RESTART_TERMS, examples),
+  };
+}
+
 /** Each part is fitted on replays under the others, so they take turns. */
 export function fitLikelihood(episodes: Episode[], start: Likelihood): Likelihood {
-  return [fitEvidence, fitBelief, fitDecisions, tune, fitDecisions, fitPresence].reduce(
+  return [fitEvidence, fitBelief, fitDecisions, tune, fitDecisions, fitPresence, fitRestart].reduce(
     (likelihood, fit) => fit(episodes, likelihood),
     start,
   );

@@ -79,11 +79,12 @@ export async function record(
     | { target: Target; began: number; last: number; gap: number; fault: Fault; failed: number }
     | undefined;
   let annotation: Omit<RecordedFrame, 'camera' | 'measurement'>;
-  let index = -1;
+  let [index, restarted] = [-1, false];
   for await (const frame of readFrames(sequence, { engine: runtime })) {
     const [truth, box] = [sequence.truth[++index], visibleBox(sequence, index)];
     const time = frame.time ?? index / RATES[0];
-    const over = !running || time - running.began > EPISODE || running.failed > 1;
+    const ended = restarted || (running?.failed ?? 0) > 1;
+    const over = !running || ended || time - running.began > EPISODE;
     if (over && box && isClear(sequence, index)) {
       await running?.target.close();
       const fault = drawFault(random);
@@ -99,18 +100,22 @@ export async function record(
       const target = new Target(network, pLimit(1), {
         start: (followed, descriptors) => Object.assign(episode, { box: followed, descriptors }),
         relearn: (descriptors) => (annotation.descriptors = descriptors),
+        restart: () => (restarted = true),
         frame: (camera, measurement) => episode.frames.push({ camera, measurement, ...annotation }),
       });
-      await runtime.holding(frame, async (held) => {
-        episode.presence = await presenceAt(network, held, box, random);
-        await target.start(held, box, { seed, learning: true, recovery: true });
-      });
+      episode.presence = await runtime.holding(frame, (held) =>
+        presenceAt(network, held, box, random),
+      );
+      applyFault(frame, fault, 0, { truth: box, hidden: false, others: [] });
+      const options = { seed, learning: true, recovery: true };
+      await runtime.holding(frame, (held) => target.start(held, box, options));
       const gap = 0.9 / RATES[Math.floor(random.between(0, RATES.length))];
       running = { target, began: time, last: time, gap, fault, failed: 0 };
+      restarted = false;
       episodes.push(episode);
       continue;
     }
-    if (!running || running.failed > 1) continue;
+    if (!running || ended) continue;
     const { target, began, last, gap, fault } = running;
     const skipped = fault.kind === 'cut' && time - began > fault.from && time - began < fault.to;
     if (skipped || time - last < gap) continue;

@@ -67,6 +67,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
       unseenVariance: -0.5,
     },
     presence: { bias: -2.854, quality: 11.69, contrast: 1.3 },
+    restart: {},
     motion: {
       noise: 0.04,
       jitter: 0.8,
@@ -125,6 +126,7 @@ export const FALLBACKS: Record<'dense' | 'iou', Likelihood> = {
       unseenVariance: -0.2288,
     },
     presence: { bias: -3.47, contrast: 2.11 },
+    restart: {},
     motion: {
       noise: 0.04,
       jitter: 0.8,

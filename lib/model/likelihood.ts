@@ -65,6 +65,7 @@ export const LEARNING_TERMS = [
   'bias',
   'belief',
   'likeness',
+  'undetected',
   'covered',
   'rivals',
   'challenger',
@@ -85,6 +86,9 @@ export const CONFIDENCE_TERMS = [
 /** Their weighted sum is the log-odds that a box which a caller gave holds an object. */
 export const PRESENCE_TERMS = ['bias', 'objectness', 'quality', 'contrast'] as const;
 
+/** Their weighted sum is the log-odds that the first box meant a detected object, and not what is followed. */
+export const RESTART_TERMS = ['bias', 'origin', 'apart', 'height'] as const;
+
 /** A number for each of some terms. One that is absent is 0. */
 export type Terms<Term extends string> = Partial<Record<Term, number>>;
 
@@ -101,6 +105,7 @@ export const likelihoodSchema = z.strictObject({
   confidence: weightsOf(CONFIDENCE_TERMS),
   learning: weightsOf(LEARNING_TERMS),
   presence: weightsOf(PRESENCE_TERMS),
+  restart: weightsOf(RESTART_TERMS).default({}),
   motion: z.strictObject({
     /** The deviation of a measured centre, in object sizes. */
     noise: positive,

@@ -76,18 +76,21 @@ export function nextReport(
   // A second box on the same object may take over from the first.
   const handedOver =
     before.result.status === 'tracking' &&
-    overlap(box, before.result.box) > SETTINGS.sameObject / 2 &&
+    overlap(box, before.result.box) > SETTINGS.sameObject &&
     !isNeighbour(gallery, best.id);
   const same = best.id === before.claimed || handedOver;
   const rivalled = alternatives.some(({ probability }) => probability >= SETTINGS.visibleFrom);
   const claims =
     !rivalled &&
-    best.observed &&
+    best.unseen === 0 &&
     confidence >= SETTINGS.claimFrom &&
     ((same && !before.contested) || probability >= SETTINGS.changeFrom);
   const missing = claims || inView >= SETTINGS.visibleFrom ? 0 : before.missing + 1;
   const gone = missing > 2 || (missing > 0 && before.lost);
   const contested = before.contested || (rivalled && best.observed);
+  // A lost target has no box but a guess, so an object that is guessed at is an alternative too.
+  const guessed = gone && best.observed && probability >= SETTINGS.leastProbability;
+  const offered = guessed ? [{ box: best.motion.box, probability }, ...alternatives] : alternatives;
   const { recoveries, identity } = before.result;
   return {
     result: {
@@ -96,7 +99,7 @@ export function nextReport(
       confidence,
       recoveries: recoveries + Number(claims && before.lost),
       identity: identity + Number(claims && (contested || !same)),
-      alternatives: alternatives.map((one) => ({ ...one, box: shown(one.box) })),
+      alternatives: offered.map((one) => ({ ...one, box: shown(one.box) })),
     },
     claimed: claims ? best.id : before.claimed,
     contested: contested && !claims,

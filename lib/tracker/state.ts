@@ -58,11 +58,22 @@ export const stateSchema = z.object({
   inset: pointSchema,
   /** The chance that the given box held an object at all. */
   presence: share,
+  /** Absent once it is settled which object that box meant. */
+  firstBox: z
+    .object({
+      box: boxSchema,
+      age: z.number().min(0),
+      contenders: z.array(z.object({ id: count, origin: share, apart: z.number().min(0) })),
+    })
+    .optional(),
   thumbnail: z.object({
     frame: z.object({ width: z.int().positive(), height: z.int().positive() }),
     levels: z.array(floats),
+    brightness: floats.prefault(''),
     light,
   }),
+  /** As a multiple of that at which the target's colours were first read. */
+  exposure: z.number().positive().default(1),
   /** Whether it showed the same scene as the frame before it. */
   matched: z.boolean(),
   /** Seconds for which the picture of a tracked target has not changed at all. */

@@ -9,25 +9,29 @@ import { corrected, redescribed } from './associate/amend.js';
 import { associate } from './associate/associate.js';
 import { predict, ranked, startBelief } from './associate/belief.js';
 import { decide, updateGallery } from './associate/decision.js';
+import { firstBoxOf, restartBox, reviewFirstBox } from './associate/first-box.js';
 import { weigh } from './associate/link.js';
 import {
   descriptorOf,
   similarity,
   type CameraMotion,
   type Descriptor,
+  type Observation,
 } from './associate/observation.js';
 import type { Measurement } from './associate/transitions.js';
 import { Appearance } from './observe/appearance.js';
 import { cameraChange, takeThumbnail } from './observe/camera.js';
 import { coloursOf } from './observe/colours.js';
 import { mix } from './observe/description.js';
+import type { Detection } from './observe/detections.js';
+import { compensated, exposureAfter } from './observe/exposure.js';
 import { Learner } from './observe/learner.js';
 import { distinctObservations, observe, type Observed } from './observe/observe.js';
 import { confine, padded } from './observe/padding.js';
 import { Patch } from './observe/patch.js';
 import { objectAt } from './observe/point.js';
 import { presenceTerms, type PresenceTerms } from './observe/presence.js';
-import { learnFirstFrame } from './observe/start.js';
+import { learnFirstFrame, type Start } from './observe/start.js';
 import { afterOutage, firstReport, nextReport, type TrackResult } from './result.js';
 import { advanced, NO_COVERAGE, restarted } from './search/coverage.js';
 import { likeliestPlace } from './search/schedule.js';
@@ -43,6 +47,8 @@ const INSTANT = 1e-3;
 export interface Recorder {
   start(box: Box, descriptors: Descriptor[]): void;
   relearn(descriptors: Descriptor[]): void;
+  /** Nothing that follows continues what came before. */
+  restart(): void;
   frame(camera: CameraMotion, measurement: Measurement): void;
 }
 
@@ -74,57 +80,36 @@ export class Target {
   async start(
     frame: HeldFrame,
     given: Box | Point,
-    options: Required<TrackOptions>,
+    { seed, learning, recovery }: Required<TrackOptions>,
   ): Promise<void> {
-    const [appearance, { turn }] = [this.#appearance, this];
-    const start = { frame, appearance, random: (this.#random = new Random(options.seed)), turn };
-    const asked = 'width' in given ? given : await objectAt(given, start);
-    const { box, inset } = padded(asked, frame);
-    const { description, memory, descriptors, exemplar, ...first } = await learnFirstFrame(
-      box,
-      start,
-    );
-    const belief = startBelief(box, descriptors, this.network.likelihood);
-    const presence = this.#presence(first.presence);
-    const thumbnail = takeThumbnail(frame);
-    const exemplars = [{ ...exemplar, light: thumbnail.light }];
-    this.recorder?.start(box, descriptors);
-    this.#state = {
-      ...{ learning: options.learning, recovery: options.recovery, time: frame.time, frames: 0 },
-      ...{ inset, presence, thumbnail, matched: true, frozen: 0, belief, coverage: NO_COVERAGE },
-      knowledge: { description, memory, exemplars, sinceExemplar: 0 },
-      report: firstReport(asked, presence, belief.tracks[0].id),
-    };
+    this.#random = new Random(seed);
+    const asked = 'width' in given ? given : await objectAt(given, this.#startOn(frame));
+    const first = await this.#learnFirst(frame, asked);
+    const { motion } = first.belief.tracks[0];
+    this.recorder?.start(motion.box, first.belief.gallery.kept);
+    this.#state = { ...first, learning, recovery, frames: 0, firstBox: firstBoxOf(motion.box) };
   }
 
-  update(
+  async update(
     frame: HeldFrame,
     { cameraShift, detections = [] }: UpdateOptions = {},
   ): Promise<TrackResult> {
-    return this.#step(frame, cameraShift, async (seconds, camera) => {
-      const [state, { likelihood }, { settings }] = [this.#state, this.network, this.#appearance];
-      const { places, coverage } = state.recovery
-        ? await search(this.network, frame, { ...state, detections })
-        : { places: [likeliestPlace(state.belief, frame)], coverage: NO_COVERAGE };
-      const { given, recent, ...offsets } = state.knowledge.description;
-      const description = mix(given, recent, settings.description.share);
-      const query = { frame, description, ...offsets, detections, random: this.#random };
-      // The likeliest place is cropped last, since only the last crop can be learned from.
-      const crops: Observed[] = [];
-      for (const place of places.toReversed()) {
-        crops.unshift(await observe(this.#appearance, confine(place, frame), query));
-      }
-      const examined = crops.map(({ patch }) => clipped(patch.core, frame));
-      const bystanders = coverage.proposals.filter((one) => one.bystander).map(({ box }) => box);
-      const observations = distinctObservations(crops);
-      const measurement = { seconds, examined, observations, bystanders };
+    const meant = await this.#step(frame, cameraShift, async (seconds, camera) => {
+      const [state, { likelihood }] = [this.#state, this.network];
+      const crops = await this.#observe(frame, detections);
+      const measurement = {
+        seconds,
+        examined: crops.map(({ patch }) => clipped(patch.core, frame)),
+        observations: distinctObservations(crops),
+        bystanders: state.coverage.proposals.filter((one) => one.bystander).map(({ box }) => box),
+      };
       this.recorder?.frame(camera, measurement);
 
       const association = associate(state.belief, measurement, likelihood);
       const decision = decide(association, likelihood);
-      if ((decision.trainingSample?.objectness ?? 0) > SETTINGS.sureObject) state.presence = 1;
+      const { trainingSample, best } = decision;
+      if ((trainingSample?.objectness ?? 0) > SETTINGS.sureObject) state.presence = 1;
       const confidence = decision.confidence * state.presence;
-      state.coverage = coverage;
       state.belief = updateGallery(association, decision, state.learning);
       state.report = nextReport(
         state.report,
@@ -132,30 +117,25 @@ export class Target {
         { ...decision, confidence },
         { frame, inset: state.inset },
       );
-      const { trainingSample, best } = decision;
-      if (!state.learning || !trainingSample || !crops[0].observations.includes(trainingSample))
-        return;
-      this.#learning = this.#learner.learn(state.knowledge, {
-        box: crops[0].patch.boxInPatch(best.motion.box),
-        description: crops[0].descriptions.get(trainingSample),
-        light: state.thumbnail.light,
-        hard: crops[0].rivalled || trainingSample.score < settings.steps.surprise,
-        due: state.frames % settings.steps.period === 0,
-      });
-      // A failure is reported by the next call, which awaits this.
-      this.#learning.catch(() => undefined);
+      if (state.learning && trainingSample) this.#learn(crops[0], trainingSample, best.motion.box);
+      const review = reviewFirstBox(state.firstBox, association, best, { camera, seconds });
+      state.firstBox = review.firstBox;
+      return restartBox(review.contenders, likelihood);
     });
+    if (meant) await this.#restart(frame, confine(meant, frame));
+    return this.result;
   }
 
-  correct(frame: HeldFrame, asked: Box): Promise<TrackResult> {
-    return this.#step(frame, undefined, async () => {
+  async correct(frame: HeldFrame, asked: Box): Promise<TrackResult> {
+    await this.#step(frame, undefined, async () => {
       const [state, appearance] = [this.#state, this.#appearance];
       const { box, inset } = padded(asked, frame);
       const patch = Patch.around(box, appearance.settings);
       const own = patch.boxInPatch(box);
       const { detections } = await appearance.scan(frame, patch);
       const [described] = await appearance.head.describe([own]);
-      const descriptor = descriptorOf({ ...described, colours: coloursOf(frame, box) });
+      const colours = coloursOf(compensated(frame, state.exposure), box);
+      const descriptor = descriptorOf({ ...described, colours });
       const familiar = state.belief.gallery.kept.some(
         (known) => similarity(known, descriptor) > 1 - SETTINGS.novelty,
       );
@@ -167,7 +147,7 @@ export class Target {
         return;
       }
       const belief = corrected(state.belief, box, descriptor, this.network.likelihood);
-      Object.assign(state, { belief, inset, presence });
+      Object.assign(state, { belief, inset, presence, firstBox: undefined });
       const decision = { best: ranked(belief)[0], probability: 1, confidence: 1, alternatives: [] };
       state.report = nextReport({ ...state.report, contested: false }, belief, decision, {
         frame,
@@ -176,6 +156,7 @@ export class Target {
       state.report.result.box = asked;
       await this.#learner.correct(state.knowledge, own, described.description, detections);
     });
+    return this.result;
   }
 
   async snapshot(): Promise<Uint8Array> {
@@ -196,17 +177,17 @@ export class Target {
   }
 
   /** Moves the belief on to a frame, and then does a job on it. */
-  async #step(
+  async #step<Outcome>(
     frame: HeldFrame,
     shift: Point | undefined,
-    job: (seconds: number, camera: CameraMotion) => Promise<void>,
-  ): Promise<TrackResult> {
+    job: (seconds: number, camera: CameraMotion) => Promise<Outcome>,
+  ): Promise<Outcome> {
     const state = this.#state;
     const thumbnail = takeThumbnail(frame);
     const passed = (frame.time ?? NaN) - (state.time ?? NaN);
     const step = passed > 0 ? clamp(passed, INSTANT, 1e6) : SETTINGS.nominalStep;
     const given = { shift, at: centreOf(state.report.result.box) };
-    const { motion, light, same, frozen, switched } = cameraChange(
+    const { motion, light, gain, same, frozen, switched } = cameraChange(
       state.thumbnail,
       thumbnail,
       step + state.frozen,
@@ -223,14 +204,82 @@ export class Target {
     motion.resumed = !stalled && state.frozen > 2 * SETTINGS.appearanceMemory;
     state.frozen = stalled ? state.frozen + step : 0;
     state.thumbnail = { ...thumbnail, light };
+    state.exposure = exposureAfter(state.exposure, gain);
     state.time = frame.time;
     state.frames++;
     state.knowledge.sinceExemplar += seconds;
     if (switched && state.knowledge.exemplars.length > 0) await this.#relearn();
     state.belief = predict(state.belief, seconds, motion, this.network.likelihood);
     state.report = afterOutage(state.report, state.belief);
-    await this.turn(() => job(seconds, motion));
-    return this.result;
+    return this.turn(() => job(seconds, motion));
+  }
+
+  /** Crops a frame where the belief and the search ask, the likeliest place first. */
+  async #observe(frame: HeldFrame, detections: Detection[]): Promise<Observed[]> {
+    const [state, { settings }] = [this.#state, this.#appearance];
+    const { places, coverage } = state.recovery
+      ? await search(this.network, frame, { ...state, detections })
+      : { places: [likeliestPlace(state.belief, frame)], coverage: NO_COVERAGE };
+    const { given, recent, ...offsets } = state.knowledge.description;
+    const description = mix(given, recent, settings.description.share);
+    const { exposure } = state;
+    const query = { frame, exposure, description, ...offsets, detections, random: this.#random };
+    // The likeliest place is cropped last, since only the last crop can be learned from.
+    const crops: Observed[] = [];
+    for (const place of places.toReversed()) {
+      crops.unshift(await observe(this.#appearance, confine(place, frame), query));
+    }
+    state.coverage = coverage;
+    return crops;
+  }
+
+  /** Queues the learning of a sample with its filtered box, if the last crop showed it. */
+  #learn(crop: Observed, sample: Observation, box: Box): void {
+    const [state, { steps }] = [this.#state, this.#appearance.settings];
+    if (!crop.observations.includes(sample)) return;
+    this.#learning = this.#learner.learn(state.knowledge, {
+      box: crop.patch.boxInPatch(box),
+      description: crop.descriptions.get(sample),
+      light: state.thumbnail.light,
+      hard: crop.rivalled || sample.score < steps.surprise,
+      due: state.frames % steps.period === 0,
+    });
+    // A failure is reported by the next call, which awaits this.
+    this.#learning.catch(() => undefined);
+  }
+
+  #startOn(frame: HeldFrame): Start {
+    return { frame, appearance: this.#appearance, random: this.#random, turn: this.turn };
+  }
+
+  /** All of the state that a first frame decides. */
+  async #learnFirst(frame: HeldFrame, asked: Box) {
+    const { box, inset } = padded(asked, frame);
+    const { description, memory, descriptors, exemplar, ...first } = await learnFirstFrame(
+      box,
+      this.#startOn(frame),
+    );
+    const belief = startBelief(box, descriptors, this.network.likelihood);
+    const presence = this.#presence(first.presence);
+    const thumbnail = takeThumbnail(frame);
+    const exemplars = [{ ...exemplar, light: thumbnail.light }];
+    return {
+      ...{ time: frame.time, thumbnail, exposure: 1, matched: true, frozen: 0 },
+      ...{ inset, presence, belief, coverage: NO_COVERAGE },
+      knowledge: { description, memory, exemplars, sinceExemplar: 0 },
+      report: firstReport(asked, presence, belief.tracks[0].id),
+    };
+  }
+
+  /** Forgets what was followed, and starts on the object that the first box meant. */
+  async #restart(frame: HeldFrame, box: Box): Promise<void> {
+    const { identity, recoveries } = this.#state.report.result;
+    await this.#learning;
+    await this.#appearance.forget();
+    const first = await this.#learnFirst(frame, box);
+    Object.assign(first.report.result, { identity: identity + 1, recoveries });
+    Object.assign(this.#state, first, { firstBox: undefined });
+    this.recorder?.restart();
   }
 
   async #relearn(): Promise<void> {
@@ -240,6 +289,7 @@ export class Target {
       state.thumbnail.light,
       this.#random,
     );
+    state.exposure = 1;
     state.belief = redescribed(state.belief, descriptors);
     this.recorder?.relearn(descriptors);
   }

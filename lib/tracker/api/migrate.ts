@@ -75,7 +75,13 @@ export function fromFormatOne(stored: unknown, likelihood: Likelihood): State {
     presence: 1,
     matched: true,
     frozen: 0,
-    thumbnail: { frame, levels: [], light: { mean: 0, contrast: 1, saturation: 0 } },
+    thumbnail: {
+      frame,
+      levels: [],
+      brightness: NO_VECTOR,
+      light: { mean: 0, contrast: 1, saturation: 0 },
+    },
+    exposure: 1,
     knowledge: {
       description: { ...startDescription(description.given, [], []), ...description },
       memory,

@@ -1,9 +1,9 @@
 import type { Likelihood } from '../../model/index.js';
-import { overlap, type Box } from '../../support/box.js';
+import { holdsCentre, overlap, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { assign } from './assignment.js';
-import { peakOf, type Belief, type Hypothesis } from './belief.js';
+import { peakOf, SURE_LIKENESS, type Belief, type Hypothesis } from './belief.js';
 import { isNeighbour, isSameObject } from './gallery.js';
 import { correctMotion, mergeMotions, startMotion } from './kalman.js';
 import { renewal, weigh } from './link.js';
@@ -25,12 +25,14 @@ function absorb(hidden: Hypothesis, track: Hypothesis, probability: number): Hyp
   const total = hidden.probability + probability;
   const share = probability / total;
   if (!(share > 0)) return hidden;
+  const mix = (from: number, to: number): number => from + share * (to - from);
   return {
     ...hidden,
     probability: total,
     motion: mergeMotions(hidden.motion, track.motion, share),
-    ...(share > 0.5 && { displaced: track.displaced, likeness: track.likeness }),
-    unseen: hidden.unseen + share * (track.unseen - hidden.unseen),
+    displaced: (share > 0.5 ? track : hidden).displaced,
+    likeness: mix(hidden.likeness ?? SURE_LIKENESS, track.likeness ?? SURE_LIKENESS),
+    unseen: mix(hidden.unseen, track.unseen),
   };
 }
 
@@ -40,6 +42,12 @@ function coverOf(j: number, boxes: Box[], observations: Observation[]): number {
     objectness > SETTINGS.sureObject && (kind !== 'other' || observations[j].kind === kind);
   const others = boxes.filter((_, k) => k !== j && hides(observations[k]));
   return Math.max(0, ...others.map((other) => overlap(boxes[j], other)));
+}
+
+/** A track that no crop has shown is not missed, for a moment, unless one should have. */
+function isStillInView({ observed, unseen, motion }: Hypothesis, examined: Box[]): boolean {
+  const recent = observed && unseen < 2 * SETTINGS.appearanceMemory;
+  return recent && !examined.some((region) => holdsCentre(region, motion.box));
 }
 
 /** An incumbent that has been missed, or has a rival in view, loses its advantage over the other tracks. */
@@ -120,6 +128,15 @@ export function associate(
     const trust =
       probability * logistic(likeness[j]) +
       (1 - probability) * Math.max(seen.objectness, seen.quality);
+    const viewed =
+      logistic(likeness[j] + 1) * Math.min(measurement.seconds, SETTINGS.appearanceMemory);
+    const watched = from ? from.watched + viewed : 0;
+    // A challenger whose probability passes to a new track is not new again.
+    const inherited = tracks.map((one, i) =>
+      one.observed && one.id !== belief.gallery.track && reaches[i][j]
+        ? flows[i][j] * Math.max(one.watched - watched, 0)
+        : 0,
+    );
     const track: Hypothesis = {
       id: from?.id ?? nextId++,
       motion: from
@@ -128,10 +145,7 @@ export function associate(
       descriptor: from ? blend(from.descriptor, seen, share * (1 - covered)) : descriptorOf(seen),
       kind: seen.objectness > SETTINGS.sureObject ? seen.kind : from?.kind,
       unseen: 0,
-      watched: from
-        ? from.watched +
-          logistic(likeness[j] + 1) * Math.min(measurement.seconds, SETTINGS.appearanceMemory)
-        : 0,
+      watched: watched + (probability > 0 ? sum(inherited) / probability : 0),
       probability,
       likeness: likeness[j],
       peak: peakOf(from, likeness[j]),
@@ -159,7 +173,7 @@ export function associate(
   const missed = waiting.map((i) => ({
     ...tracks[i],
     probability: unobserved(i),
-    observed: false,
+    observed: isStillInView(tracks[i], measurement.examined),
   }));
   const next = {
     ...belief,

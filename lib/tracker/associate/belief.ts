@@ -18,7 +18,7 @@ export interface Hypothesis extends Track {
   watched: number;
   /** Whether there has been a cut since it was observed, so that nothing need be hiding it. */
   displaced?: boolean;
-  /** Whether the latest frame showed it. */
+  /** Whether it was there when its place was last examined, in this frame or a moment ago. */
   observed: boolean;
 }
 
@@ -35,6 +35,8 @@ export interface Belief {
 export const NEGLIGIBLE = SETTINGS.leastProbability / 10;
 /** The likeness at which a view is as likely to be of the whole target as of a part. */
 export const CLEAR_LIKENESS = 1.5;
+/** Beyond this, either way, a likeness tells objects apart no better. */
+export const SURE_LIKENESS = 4.5;
 
 /** Sure that the target is in a box. The first of its `descriptors` is the present one. */
 export function startBelief(box: Box, descriptors: Descriptor[], likelihood: Likelihood): Belief {

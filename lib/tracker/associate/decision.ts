@@ -33,7 +33,10 @@ function logit(probability: number): number {
   return Math.log(kept / (1 - kept));
 }
 
-export function decide({ belief, matches }: Association, likelihood: Likelihood): Decision {
+export function decide(
+  { belief, matches, transitions }: Association,
+  likelihood: Likelihood,
+): Decision {
   const all = ranked(belief);
   // An unseen hypothesis spreads its probability over more than its box.
   const hit = (one: Hypothesis): number =>
@@ -47,14 +50,15 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
   const probability = sum(all.filter(isBest).map((one) => one.probability));
   const match = matches.find(({ track }) => track === best);
   const variance = Math.log(covariance[0] / (box.width * box.height));
-  const rivals = all.filter((one) => one.observed && !(match ? isBest(one) : one === best));
+  const rivals = all.filter((one) => one.observed && !(best.observed ? isBest(one) : one === best));
   const challenger = best.id === belief.gallery.track ? 0 : renewal(belief.gallery.age);
-  const terms: ConfidenceTerms = match
+  const terms: ConfidenceTerms = best.observed
     ? {
         bias: 1,
         belief: logit(probability),
-        likeness: match.likeness,
-        covered: match.covered,
+        likeness: best.likeness,
+        undetected: match && transitions.cues[matches.indexOf(match)].undetected,
+        covered: match?.covered,
         rivals: sum(rivals.map((one) => one.probability)),
         challenger,
         challengerBelief: challenger * logit(probability),

@@ -1,6 +1,6 @@
 import type { Kind } from '../../model/index.js';
 import type { Affine } from '../../runtime/index.js';
-import type { Box } from '../../support/box.js';
+import { boxAround, centreOf, type Box } from '../../support/box.js';
 
 /** Unit vectors that tell an object from its lookalikes. Empty where the model has no such head. */
 export interface Descriptor {
@@ -40,6 +40,12 @@ export interface CameraMotion {
    * which keep their size while a camera follows them.
    */
   scale?: readonly [across: number, down: number];
+}
+
+/** Where a camera's motion takes the box of something that stands still. */
+export function carried(box: Box, { affine: [a, b, c, d, e, f] }: CameraMotion): Box {
+  const { x, y } = centreOf(box);
+  return boxAround({ x: a * x + b * y + c, y: d * x + e * y + f }, box.width, box.height);
 }
 
 export function cosine(a: Float32Array, b: Float32Array): number {

@@ -8,6 +8,7 @@ import {
   CLEAR_LIKENESS,
   peakOf,
   recency,
+  SURE_LIKENESS,
   type Belief,
   type Hypothesis,
 } from './belief.js';
@@ -49,8 +50,6 @@ export interface Transitions {
 
 /** No one frame's log-odds count for more, since no fit has seen rarer events. */
 const MOST_LOG_ODDS = 25;
-/** Beyond this, either way, a likeness tells objects apart no better. */
-const SURE_LIKENESS = 4.5;
 /** The link's distance, a logarithm, beyond which a step from one frame to the next is a leap. */
 const LONGEST_JUMP = 2.5;
 

@@ -3,6 +3,7 @@ import type { Extent, Point } from '../../support/box.js';
 import type { CameraMotion } from '../associate/observation.js';
 import { SETTINGS } from '../settings.js';
 import { align, detail, GOOD_MATCH, halved, SAME_SCENE } from './alignment.js';
+import { gainBetween } from './exposure.js';
 import { hasSwitched, lightOf, type Light } from './light.js';
 
 /** The side to which the engine squeezes a frame. */
@@ -13,6 +14,8 @@ export interface Thumbnail {
   frame: Extent;
   /** Its detail at half and at all of `THUMBNAIL_SIDE`. None where no picture was kept. */
   levels: Float32Array[];
+  /** At half of that side. */
+  brightness: Float32Array;
   light: Light;
 }
 
@@ -22,8 +25,9 @@ const TURNS = [0.08, -0.08, 0.18, -0.18];
 /** `pixels` are planar RGB, whose green stands for the brightness. */
 export function thumbnailOf({ width, height }: Extent, pixels: Float32Array): Thumbnail {
   const green = pixels.subarray(THUMBNAIL_SIDE ** 2, 2 * THUMBNAIL_SIDE ** 2);
-  const levels = [detail(halved(green)), detail(green)];
-  return { frame: { width, height }, levels, light: lightOf(pixels) };
+  const brightness = halved(green);
+  const levels = [detail(brightness), detail(green)];
+  return { frame: { width, height }, levels, brightness, light: lightOf(pixels) };
 }
 
 const squeezed = new Float32Array(3 * THUMBNAIL_SIDE ** 2);
@@ -46,6 +50,8 @@ export interface CameraChange {
   motion: CameraMotion;
   /** The later frame's, with the polarity that it has come to. */
   light: Light;
+  /** How many times brighter it shows the same scene. */
+  gain: number;
   /** Whether it shows the same scene in quite another light. */
   switched: boolean;
   /** Whether it shows the same scene, which it does not after a cut or while the picture is blank. */
@@ -74,7 +80,7 @@ export function cameraChange(
       ? align(before.levels, after.levels, guess, () =>
           TURNS.map((angle) => turnAbout(at, angle, after.frame)),
         )
-      : { affine: [1, 0, 0, 0, 1, 0], match: 0, inverted: false };
+      : { affine: [1, 0, 0, 0, 1, 0] as const, match: 0, inverted: false };
 
   const [a, b, d, e] = [
     affine[0],
@@ -113,5 +119,7 @@ export function cameraChange(
     scale: [across, down] as const,
     cut: !same,
   };
-  return { motion, light, same, frozen, switched: same && hasSwitched(before.light, light) };
+  const gain = same ? gainBetween(before.brightness, after.brightness, affine) : 1;
+  const switched = same && hasSwitched(before.light, light);
+  return { motion, light, gain, same, frozen, switched };
 }

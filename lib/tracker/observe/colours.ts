@@ -1,5 +1,5 @@
-import type { HeldFrame } from '../../runtime/index.js';
 import { centreOf, type Box } from '../../support/box.js';
+import type { Picture } from './exposure.js';
 
 /** A box and its surroundings, `SPAN` times as wide and high, are sampled at this many points a side. */
 const [POINTS, SPAN] = [20, 1.25];
@@ -66,9 +66,9 @@ function count(red: number, green: number, blue: number, part: number, weight: n
  * The colours of the upper and the lower half of the object in a box, as the roots of two histograms,
  * which together make a unit vector. A colour counts for less the more of it lies around the box.
  */
-export function coloursOf(frame: HeldFrame, box: Box): Float32Array {
+export function coloursOf(picture: Picture, box: Box): Float32Array {
   const [{ x, y }, width, height] = [centreOf(box), SPAN * box.width, SPAN * box.height];
-  frame.crop(
+  picture.crop(
     POINTS,
     [width / POINTS, 0, x - width / 2, 0, height / POINTS, y - height / 2],
     pixels,

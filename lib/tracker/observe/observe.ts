@@ -20,12 +20,14 @@ import { NO_VECTOR } from './box-head.js';
 import { coloursOf } from './colours.js';
 import { withOffset, type Description } from './description.js';
 import type { Detection } from './detections.js';
+import { compensated } from './exposure.js';
 import { localise, scoreNear, summit } from './localise.js';
 import { Patch } from './patch.js';
 
 /** What a search of one frame knows of its target. */
 export interface Query extends Omit<Description, 'given' | 'recent'> {
   frame: HeldFrame;
+  exposure: number;
   description: Float32Array;
   /** The caller's. */
   detections: Detection[];
@@ -156,7 +158,8 @@ export async function observe(
         mixBoxes(one.box, withOffset(one.detected, query.detectorOffset), query.detectorTrust),
       );
     const box = patch.boxInFrame(one.box);
-    const seen = { ...one, box, detected, signature, texture, colours: coloursOf(frame, box) };
+    const colours = coloursOf(compensated(frame, query.exposure), box);
+    const seen = { ...one, box, detected, signature, texture, colours };
     if (description) descriptions.set(seen, description);
     return seen;
   });

@@ -1,7 +1,7 @@
-import type { HeldFrame } from '../../runtime/index.js';
 import { boxAround, clamp, type Box, type Extent } from '../../support/box.js';
 import { BINS, nearestBin } from '../observe/colours.js';
 import type { Detection } from '../observe/detections.js';
+import type { Picture } from '../observe/exposure.js';
 
 /** A cell is sampled at this many points along each side of the target, and at most along its own. */
 const [ACROSS_TARGET, MOST_POINTS] = [3, 96];
@@ -37,7 +37,7 @@ function backProject(side: number, colours: Float32Array): void {
 
 /** The boxes of a `size` in a cell that hold most of some `colours`, scored from 0 to 1, the best first. */
 export function boxesWithColours(
-  frame: HeldFrame,
+  picture: Picture,
   cell: Box,
   size: Extent,
   colours: Float32Array,
@@ -45,7 +45,7 @@ export function boxesWithColours(
   const wanted = ACROSS_TARGET * Math.max(cell.width / size.width, cell.height / size.height);
   const side = clamp(Math.ceil(wanted), ACROSS_TARGET, MOST_POINTS);
   const [across, down] = [cell.width / side, cell.height / side];
-  frame.crop(side, [across, 0, cell.x, 0, down, cell.y], pixels.subarray(0, 3 * side * side));
+  picture.crop(side, [across, 0, cell.x, 0, down, cell.y], pixels.subarray(0, 3 * side * side));
   backProject(side, colours);
 
   const [columns, rows] = [size.width / across, size.height / down].map((points) =>

@@ -1,5 +1,5 @@
-import { boxAround, centreOf, holdsCentre, type Box, type Extent } from '../../support/box.js';
-import type { CameraMotion } from '../associate/observation.js';
+import { holdsCentre, type Box, type Extent } from '../../support/box.js';
+import { carried, type CameraMotion } from '../associate/observation.js';
 
 /** A place where the proposer, or the caller's detector, has seen an object. */
 export interface Proposal {
@@ -46,12 +46,8 @@ export function gridOver(frame: Extent, pitch: number, before: Coverage) {
 
 /** The coverage one frame later. Proposals go with the scene, until they leave it or are stale. */
 export function advanced(coverage: Coverage, camera: CameraMotion, frame: Extent): Coverage {
-  const [a, b, c, d, e, f] = camera.affine;
   const proposals = coverage.proposals.map(({ box, weight, age, waited, bystander }) => {
-    const { x, y } = centreOf(box);
-    const centre = { x: a * x + b * y + c, y: d * x + e * y + f };
-    const moved = boxAround(centre, box.width, box.height);
-    return { box: moved, weight, age: age + 1, waited: waited + 1, bystander };
+    return { box: carried(box, camera), weight, age: age + 1, waited: waited + 1, bystander };
   });
   const whole = { x: 0, y: 0, width: frame.width, height: frame.height };
   return {

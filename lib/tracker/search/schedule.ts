@@ -10,9 +10,12 @@ import {
 import { chanceWithin } from '../associate/kalman.js';
 import { SETTINGS } from '../settings.js';
 
-const MOST_CROPS = 2;
+export const MOST_CROPS = 2;
 /** Seconds. */
-export const JUST_NOW = 3 * SETTINGS.appearanceMemory;
+const JUST_NOW = 3 * SETTINGS.appearanceMemory;
+
+/** Whether a hypothesis is in view, or just was. */
+const isAtHand = ({ observed, unseen }: Hypothesis): boolean => observed || unseen < JUST_NOW;
 
 /** The crops that the hypotheses themselves ask for, and what those leave to a search. */
 export interface Schedule {
@@ -42,10 +45,7 @@ export function likeliestPlace(belief: Belief, frame: Extent): Box {
 export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => Box): Schedule {
   const live = ranked(belief).filter((one) => one.probability >= NEGLIGIBLE);
   const unseen = live.filter(({ observed }) => !observed);
-  const urgent = live.some(
-    ({ probability, observed, unseen }) =>
-      probability >= SETTINGS.unexamined && (observed || unseen < JUST_NOW),
-  );
+  const urgent = live.some((one) => one.probability >= SETTINGS.unexamined && isAtHand(one));
   const places: Box[] = [];
   const left = (one: Hypothesis): number =>
     Math.max(1 - sum(places.map((place) => chanceWithin(one.motion, regionOf(place)))), 0);
@@ -53,14 +53,18 @@ export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => 
     one.observed ? 1 : (1 - SETTINGS.anywhere) * (1 - chanceAnywhere(one));
   const anywhere = sum(unseen.map((one) => one.probability * (1 - near(one))));
   const enough = (): boolean =>
-    places.length === MOST_CROPS ||
-    (places.length > 0 &&
-      anywhere + sum(live.map((one) => one.probability * left(one))) < SETTINGS.unexamined);
+    places.length > 0 &&
+    anywhere + sum(live.map((one) => one.probability * left(one))) < SETTINGS.unexamined;
+  // The likeliest is always cropped while it is at hand. The others take turns, as a search's cells do.
+  const turn = (one: Hypothesis): number => {
+    if (urgent && one === live[0] && isAtHand(one)) return Infinity;
+    return Math.sqrt(one.probability) * (isAtHand(one) ? one.unseen : SETTINGS.nominalStep);
+  };
 
-  for (const one of live) {
+  for (const one of live.toSorted((a, b) => turn(b) - turn(a))) {
     const place = inFrame(one.motion.box, frame);
     const fits = one.observed || chanceWithin(one.motion, regionOf(place)) > 0.5;
-    const room = urgent ? !enough() : places.length === 0;
+    const room = urgent ? places.length < MOST_CROPS && !enough() : places.length === 0;
     if (fits && left(one) > 0.5 && room) places.push(place);
   }
   const rest = live.map((one) => one.probability * near(one) * left(one));

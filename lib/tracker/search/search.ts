@@ -6,6 +6,7 @@ import type { Belief } from '../associate/belief.js';
 import { cosine } from '../associate/observation.js';
 import { coloursOf } from '../observe/colours.js';
 import type { Detection } from '../observe/detections.js';
+import { compensated } from '../observe/exposure.js';
 import { Patch } from '../observe/patch.js';
 import { objectsInTile, TILE } from '../observe/tiles.js';
 import { SETTINGS } from '../settings.js';
@@ -13,13 +14,14 @@ import { searchTile } from '../tile-shapes.js';
 import { boxesWithColours } from './back-projection.js';
 import { gridOver, NO_COVERAGE, type Coverage } from './coverage.js';
 import { blindProposal, FAINTEST, proposalsOf, withProposals } from './proposals.js';
-import { JUST_NOW, likeliestPlace, schedule } from './schedule.js';
+import { likeliestPlace, MOST_CROPS, schedule } from './schedule.js';
 
 /** All as of this frame. */
 export interface Situation {
   belief: Belief;
   coverage: Coverage;
   frames: number;
+  exposure: number;
   /** The caller's. */
   detections: readonly Detection[];
 }
@@ -30,6 +32,8 @@ const [LEAST_SHOWN, AMPLE] = [10, 32];
 const MOST_ZOOM = 1.5;
 /** The proposals that are tried as a crop's centre. */
 const MOST_CENTRES = 12;
+/** What a search finds in this many cells was there when the target vanished, and is a bystander. */
+const FIRST_CELLS = 6;
 
 /** The frame's pixels in a tile's side: those of a quarter of the frame, if that suits the target. */
 function tileExtent(size: number, side: number, { width, height }: HeldFrame): number {
@@ -47,14 +51,15 @@ async function detectIn(
   network: Network,
   frame: HeldFrame,
   cell: Box,
-  { gallery: { mean, size } }: Belief,
+  { belief, exposure }: Situation,
 ): Promise<Detection[]> {
-  const tile = searchTile(network);
+  const [tile, { mean, size }] = [searchTile(network), belief.gallery];
   // Tiles need not overlap, since a part of an object is proposed too.
   const side = Math.max(cell.width, cell.height);
   const square = boxAround(centreOf(cell), side, side);
   const running = tile ? objectsInTile(network, frame, { ...tile, square }, FAINTEST) : [];
-  const coloured = mean.colours ? boxesWithColours(frame, cell, size, mean.colours) : [];
+  const picture = compensated(frame, exposure);
+  const coloured = mean.colours ? boxesWithColours(picture, cell, size, mean.colours) : [];
   const objects: Detection[] = await running;
   const isNew = ({ box }: Detection): boolean => !objects.some((one) => holdsCentre(box, one.box));
   return [...objects, ...coloured.filter(isNew)];
@@ -68,8 +73,9 @@ async function detectIn(
 export async function search(
   network: Network,
   frame: HeldFrame,
-  { belief, coverage: before, frames, detections }: Situation,
+  situation: Situation,
 ): Promise<{ places: Box[]; coverage: Coverage }> {
+  const { belief, coverage: before, frames, exposure, detections } = situation;
   const regionOf = (box: Box): Box => Patch.around(box, network.config.tracker).core;
   const plan = schedule(belief, frame, regionOf);
   if (!plan.searches) {
@@ -88,14 +94,20 @@ export async function search(
   const urgencyAt = (box: Box): number =>
     Math.sqrt(plan.unexamined(boxAround(centreOf(box), width, height)));
   const { colours } = gallery.mean;
-  const colourCosine = (box: Box): number => (colours ? cosine(colours, coloursOf(frame, box)) : 1);
+  const picture = compensated(frame, exposure);
+  const colourCosine = (box: Box): number =>
+    colours ? cosine(colours, coloursOf(picture, box)) : 1;
   if (detections.length > 0) {
     const given = proposalsOf(detections, cells.length, gallery, colourCosine);
     coverage.proposals = withProposals(coverage.proposals, given, () => false);
   }
 
   const isIn = (regions: Box[], box: Box): boolean => regions.some((one) => holdsCentre(one, box));
-  const planned = plan.places.map(regionOf);
+  // The last of the frame's crops goes to the hypotheses and to the proposals in turn.
+  const room = plan.urgent ? MOST_CROPS : 1;
+  const kept = plan.places.slice(0, frames % 2 === 0 ? room - 1 : room);
+  if (kept.length === MOST_CROPS) return { places: kept, coverage };
+  const planned = kept.map(regionOf);
   /** The proposal around which a crop is worth most, with all others that it would show. */
   const bestProposal = (): { box?: Box; turn: number } => {
     const open = coverage.proposals
@@ -113,20 +125,18 @@ export async function search(
   const turns = cells.map((cell, i) => urgencyAt(cell) * coverage.waited[i]);
   const next = largestAt(turns);
   // A frame that crops twice takes no cell.
-  const cropsTwice = plan.urgent && plan.places.length > 0 && bestProposal().turn > turns[next];
+  const cropsTwice = plan.urgent && kept.length > 0 && bestProposal().turn > turns[next];
   if (!cropsTwice) {
-    const found = await detectIn(network, frame, cells[next], belief);
+    const found = await detectIn(network, frame, cells[next], situation);
     const blind = blindProposal(cells[next], coverage.visits[next]++, gallery.size);
-    const bystander = gallery.age < JUST_NOW;
+    const bystander = sum(coverage.visits) <= FIRST_CELLS;
     const fresh = [...proposalsOf(found, 1, gallery, colourCosine, bystander), blind];
     const isRenewed = (box: Box): boolean => holdsCentre(cells[next], box);
     coverage.proposals = withProposals(coverage.proposals, fresh, isRenewed);
     coverage.waited[next] = 0;
   }
   const { box = likeliestPlace(belief, frame) } = bestProposal();
-  // Once the target is long gone, the hypotheses and the proposals have the one crop in turn.
-  const yields = plan.places.length === 0 || (!plan.urgent && frames % 2 === 0);
-  const places = cropsTwice ? [...plan.places, box] : yields ? [box] : plan.places;
+  const places = cropsTwice || kept.length === 0 ? [...kept, box] : kept;
   const examined = places.map(regionOf);
   const proposals = coverage.proposals.map((one) =>
     isIn(examined, one.box) ? { ...one, waited: 0 } : one,
