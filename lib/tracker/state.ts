@@ -63,7 +63,9 @@ export const stateSchema = z.object({
     .object({
       box: boxSchema,
       age: z.number().min(0),
-      contenders: z.array(z.object({ id: count, origin: share, apart: z.number().min(0) })),
+      contenders: z.array(
+        z.object({ id: count, since: z.number().min(0), origin: share, apart: z.number().min(0) }),
+      ),
     })
     .optional(),
   thumbnail: z.object({

@@ -7,7 +7,7 @@ import { Random } from '../support/random.js';
 import type { TrackOptions, UpdateOptions } from './api/arguments.js';
 import { corrected, redescribed } from './associate/amend.js';
 import { associate } from './associate/associate.js';
-import { predict, ranked, startBelief } from './associate/belief.js';
+import { predict, ranked } from './associate/belief.js';
 import { decide, updateGallery } from './associate/decision.js';
 import { firstBoxOf, restartBox, reviewFirstBox } from './associate/first-box.js';
 import { weigh } from './associate/link.js';
@@ -19,6 +19,7 @@ import {
   type Observation,
 } from './associate/observation.js';
 import type { Measurement } from './associate/transitions.js';
+import { firstState } from './first-state.js';
 import { Appearance } from './observe/appearance.js';
 import { cameraChange, takeThumbnail } from './observe/camera.js';
 import { coloursOf } from './observe/colours.js';
@@ -30,9 +31,9 @@ import { distinctObservations, observe, type Observed } from './observe/observe.
 import { confine, padded } from './observe/padding.js';
 import { Patch } from './observe/patch.js';
 import { objectAt } from './observe/point.js';
-import { presenceTerms, type PresenceTerms } from './observe/presence.js';
-import { learnFirstFrame, type Start } from './observe/start.js';
-import { afterOutage, firstReport, nextReport, type TrackResult } from './result.js';
+import { presenceTerms } from './observe/presence.js';
+import type { Start } from './observe/start.js';
+import { afterOutage, nextReport, type TrackResult } from './result.js';
 import { advanced, NO_COVERAGE, restarted } from './search/coverage.js';
 import { likeliestPlace } from './search/schedule.js';
 import { search } from './search/search.js';
@@ -84,7 +85,7 @@ export class Target {
   ): Promise<void> {
     this.#random = new Random(seed);
     const asked = 'width' in given ? given : await objectAt(given, this.#startOn(frame));
-    const first = await this.#learnFirst(frame, asked);
+    const first = await firstState(asked, this.#startOn(frame), this.network.likelihood);
     const { motion } = first.belief.tracks[0];
     this.recorder?.start(motion.box, first.belief.gallery.kept);
     this.#state = { ...first, learning, recovery, frames: 0, firstBox: firstBoxOf(motion.box) };
@@ -140,7 +141,8 @@ export class Target {
         (known) => similarity(known, descriptor) > 1 - SETTINGS.novelty,
       );
       const terms = await presenceTerms(appearance, detections, own, this.#random);
-      const presence = Math.max(this.#presence(terms), familiar ? state.presence : 0);
+      const found = logistic(weigh(this.network.likelihood.presence, terms));
+      const presence = Math.max(found, familiar ? state.presence : 0);
       if (presence < SETTINGS.claimFrom) {
         const refused = { box: asked, status: 'uncertain', confidence: presence } as const;
         state.report.result = { ...state.report.result, ...refused, alternatives: [] };
@@ -252,31 +254,12 @@ export class Target {
     return { frame, appearance: this.#appearance, random: this.#random, turn: this.turn };
   }
 
-  /** All of the state that a first frame decides. */
-  async #learnFirst(frame: HeldFrame, asked: Box) {
-    const { box, inset } = padded(asked, frame);
-    const { description, memory, descriptors, exemplar, ...first } = await learnFirstFrame(
-      box,
-      this.#startOn(frame),
-    );
-    const belief = startBelief(box, descriptors, this.network.likelihood);
-    const presence = this.#presence(first.presence);
-    const thumbnail = takeThumbnail(frame);
-    const exemplars = [{ ...exemplar, light: thumbnail.light }];
-    return {
-      ...{ time: frame.time, thumbnail, exposure: 1, matched: true, frozen: 0 },
-      ...{ inset, presence, belief, coverage: NO_COVERAGE },
-      knowledge: { description, memory, exemplars, sinceExemplar: 0 },
-      report: firstReport(asked, presence, belief.tracks[0].id),
-    };
-  }
-
   /** Forgets what was followed, and starts on the object that the first box meant. */
   async #restart(frame: HeldFrame, box: Box): Promise<void> {
     const { identity, recoveries } = this.#state.report.result;
     await this.#learning;
     await this.#appearance.forget();
-    const first = await this.#learnFirst(frame, box);
+    const first = await firstState(box, this.#startOn(frame), this.network.likelihood);
     Object.assign(first.report.result, { identity: identity + 1, recoveries });
     Object.assign(this.#state, first, { firstBox: undefined });
     this.recorder?.restart();
@@ -292,9 +275,5 @@ export class Target {
     state.exposure = 1;
     state.belief = redescribed(state.belief, descriptors);
     this.recorder?.relearn(descriptors);
-  }
-
-  #presence(terms: PresenceTerms): number {
-    return logistic(weigh(this.network.likelihood.presence, terms));
   }
 }

@@ -65,6 +65,38 @@ test('a passer is drawn where their box is, and hides the target only while in f
   ]);
 });
 
+test('an occluder covers one side of the first box, and stays there as the target leaves', () => {
+  const [width, height] = [240, 120];
+  const fault = {
+    ...drawFault(new Random(1)),
+    kind: 'occluder',
+    from: 0,
+    to: Infinity,
+    source: [3, 0],
+  };
+  const levelsAt = (seconds: number, x: number) => {
+    const data = new Uint8Array(1.5 * width * height).fill(60);
+    for (let y = 40; y < 80; y++) data.fill(200, y * width + x, y * width + x + 20);
+    const offsets = [0, width * height, 1.25 * width * height];
+    const frame = {
+      data,
+      width,
+      height,
+      format: 'i420',
+      stride: width,
+      chromaStride: width / 2,
+      offsets,
+    };
+    const truth = { x, y: 40, width: 20, height: 40 };
+    applyFault(frame as Frame, fault, seconds, { truth, hidden: false, others: [] });
+    return [2, 18].map((across) => data[60 * width + x + across]);
+  };
+  expect([levelsAt(0, 110), levelsAt(1, 70)]).toEqual([
+    [200, 60],
+    [200, 200],
+  ]);
+});
+
 test(
   'kestrel model fit writes a new likelihood, resumes, and refuses too little footage',
   { timeout: 300_000 },

@@ -41,13 +41,14 @@ function follow(
   observe,
   cameraAt = (_frame: number): CameraMotion => STILL,
   bystanders = [],
+  examinedAt = (_frame: number) => [FRAME],
 ) {
   let belief = startBelief(boxAt(100), [descriptorAt(0, 61)], likelihood);
   let report = firstReport(boxAt(100), 1, 1);
   return Array.from({ length: frames }, (_, i) => {
     const measurement = {
       seconds: 0.1,
-      examined: [FRAME],
+      examined: examinedAt(i + 1),
       observations: observe(i + 1),
       bystanders,
     };
@@ -185,6 +186,36 @@ describe('with a twin', () => {
       [81, 119].map((x) => expect.closeTo(x, -1)),
     );
   });
+});
+
+test('an object that no crop shows stays in view for a moment, and is not claimed', () => {
+  const elsewhere = { x: 400, y: 0, width: 200, height: 200 };
+  const results = follow(
+    30,
+    (i) => (i <= 20 ? [person(boxAt(100))] : []),
+    undefined,
+    [],
+    (i) => [i <= 20 ? FRAME : elsewhere],
+  );
+  const statuses = [19, 20, 23, 29].map((i) => results[i].status);
+  expect(statuses).toEqual(['tracking', 'uncertain', 'uncertain', 'lost']);
+});
+
+test("a lost target's guess is offered as an alternative, if it is an object in view", () => {
+  const results = follow(140, (i) => {
+    if (i < 60) return [person(boxAt(100))];
+    return i < 100 ? [] : [person(boxAt(300), 0.75, 0.45)];
+  });
+  const guesses = results.filter(
+    ({
+      status,
+      belief: {
+        tracks: [track],
+      },
+    }) => status === 'lost' && track?.observed && track.probability > 0.05,
+  );
+  expect(guesses.length).toBeGreaterThan(5);
+  for (const { box, alternatives } of guesses) expect(alternatives[0].box).toEqual(box);
 });
 
 test('a target that slides under cover is not learned from, and keeps its size', () => {

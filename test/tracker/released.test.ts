@@ -1,10 +1,12 @@
 // What release 0.1.0 stored. Its snapshots are of `plainClip(30)`: after frame 3, and after six black frames more.
 import { readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
+import { crc32, gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Engine } from '../../lib/index.js';
-import { parseSafetensors } from '../../lib/model/index.js';
+import { parseSafetensors, readModelFile, serialiseSafetensors } from '../../lib/model/index.js';
+import { likelihoodSchema } from '../../lib/model/likelihood.js';
 import { overlap } from '../../lib/support/box.js';
+import { LEARNED } from '../../lib/tracker/observe/appearance.js';
 import { plainClip, trackAll } from './support.js';
 
 const fixture = (name: string) => `test/fixtures/0.1.0/${name}`;
@@ -49,4 +51,26 @@ test("its model tracks, and learns the target afresh from another model's snapsh
   for (const frame of frames.slice(15)) await restored.update(frame);
   expect(restored.result).toMatchObject({ status: 'tracking', identity: 0 });
   expect(overlap(restored.result.box, truth[29])).toBeGreaterThan(0.6);
+});
+
+test('a snapshot and a likelihood that lack the optional parts of format 2 still serve', async () => {
+  await using engine = await Engine.open();
+  const first = await engine.track(frames[0], truth[0]);
+  const { tensors, metadata } = parseSafetensors(Buffer.from(await first.snapshot()));
+  const optional = ['exposure', 'brightness', 'firstBox'];
+  const state = JSON.stringify(JSON.parse(metadata.state), (key, value) =>
+    optional.includes(key) ? undefined : value,
+  );
+  const checksum = String(
+    LEARNED.reduce((sum, name) => crc32(tensors.get(name).data, sum), crc32(state)),
+  );
+  const tracker = await engine.restore(
+    serialiseSafetensors({ tensors, metadata: { ...metadata, state, checksum } }),
+  );
+  for (const frame of frames.slice(1)) await tracker.update(frame);
+  expect(tracker.result).toMatchObject({ status: 'tracking', identity: 0 });
+  expect(overlap(tracker.result.box, truth[29])).toBeGreaterThan(0.6);
+
+  const { likelihood } = (await readModelFile()).config;
+  expect(likelihoodSchema.parse({ ...likelihood, restart: undefined }).restart).toEqual({});
 });

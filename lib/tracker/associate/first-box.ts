@@ -16,8 +16,16 @@ export interface FirstBox {
   box: Box;
   /** Seconds since it was given. */
   age: number;
-  /** The tracks that have been detected in it: how well they filled it, and for how long they have been apart from what is followed. */
-  contenders: { id: number; origin: number; apart: number }[];
+  /** The tracks that have been detected since. */
+  contenders: {
+    id: number;
+    /** The first box's age at its first detection. */
+    since: number;
+    /** How well it filled that box then. It counts for less the later that was. */
+    origin: number;
+    /** Seconds for which it has been apart from what is followed. */
+    apart: number;
+  }[];
 }
 
 /** A detected object that the first box may have meant, in place of what is followed. */
@@ -44,13 +52,14 @@ export function reviewFirstBox(
   const contenders: Contender[] = [];
   for (const { track, seen } of matches) {
     if (track === followed || !seen.kind || seen.kind === 'other') continue;
-    const last = known.get(track.id) ?? { origin: 0, apart: 0 };
-    const origin = Math.max(last.origin, overlap(seen.box, box) * Math.exp(-age));
-    if (origin < SETTINGS.leastProbability) continue;
+    const last = known.get(track.id) ?? { id: track.id, since: age, origin: 0, apart: 0 };
+    // Someone who was first seen elsewhere only passes through the box.
+    const filled = age - last.since < SETTINGS.appearanceMemory ? overlap(seen.box, box) : 0;
+    const origin = Math.max(last.origin, filled * Math.exp(-age));
     const isApart =
       followed.unseen === 0 && overlap(seen.box, followed.motion.box) < SETTINGS.sameObject / 2;
     const apart = last.apart + (isApart ? seconds : 0);
-    known.set(track.id, { id: track.id, origin, apart });
+    known.set(track.id, { ...last, origin, apart });
     const terms = {
       bias: 1,
       origin,
@@ -58,7 +67,8 @@ export function reviewFirstBox(
       // Whoever steps out from the side of an occluder grows wider, but no taller.
       height: Math.abs(Math.log(seen.box.height / box.height)),
     };
-    if (isApart) contenders.push({ box: track.motion.box, terms });
+    if (isApart && origin >= SETTINGS.leastProbability)
+      contenders.push({ box: track.motion.box, terms });
   }
   return { firstBox: { box, age, contenders: [...known.values()] }, contenders };
 }

@@ -35,7 +35,7 @@ function alignedGain(before: Float32Array, after: Float32Array, affine: Affine):
   }
   const sorted = ratios.subarray(0, count).sort();
   const kept = sorted.subarray(count >> 2, count - (count >> 2));
-  return count < side ? 1 : total(kept) / kept.length;
+  return count <= side ? 1 : total(kept) / kept.length;
 }
 
 /**
