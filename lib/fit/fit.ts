@@ -5,10 +5,12 @@ import {
   LINK_TERMS,
   PRESENCE_TERMS,
   RESTART_TERMS,
+  SWAP_TERMS,
   type Likelihood,
 } from '../model/index.js';
 import { firstBoxOf, reviewFirstBox, type FirstBox } from '../tracker/associate/first-box.js';
 import { renewal } from '../tracker/associate/link.js';
+import { swapsIn } from '../tracker/associate/swap.js';
 import { SETTINGS } from '../tracker/settings.js';
 import { fitBelief } from './belief.js';
 import { WEIGHTS } from './faults.js';
@@ -23,6 +25,8 @@ const [RIGHT, WRONG] = [0.45, 0.2];
 const TEACHING = 0.55;
 /** A bad sample makes the next frames confirm it, which a replay does not show. A missed one does little harm. */
 const COST_OF_BAD_SAMPLE = 3;
+/** To follow the wrong object is worse than to ask about the right one. */
+const COST_OF_SWAP = 2;
 /** Real objects are the ones that get taken for the target, so faint ones count for less. */
 const WEIGHT_OF_CLUTTER = 0.1;
 /** How many of the boxes that callers give hold an object, for each that does not. */
@@ -135,9 +139,27 @@ export function fitRestart(episodes: Episode[], likelihood: Likelihood): Likelih
   };
 }
 
+export function fitSwap(episodes: Episode[], likelihood: Likelihood): Likelihood {
+  const examples: Example<(typeof SWAP_TERMS)[number]>[] = [];
+  for (const episode of episodes) {
+    let astray = 0;
+    for (const { frame, association, decision } of replay(episode, { ...likelihood, swap: undefined })) {
+      const fit = fitOf(frame, decision.best.motion.box);
+      astray = fit > WRONG ? 0 : astray + frame.measurement.seconds;
+      // By then the wrong object has been learned.
+      if (astray > 1) continue;
+      for (const { to, terms } of swapsIn(association.belief)) {
+        const right = fitOf(frame, to.motion.box) > Math.max(RIGHT, fit);
+        examples.push({ terms, right, weight: right ? COST_OF_SWAP : 1 });
+      }
+    }
+  }
+  return { ...likelihood, swap: logisticRegression(likelihood.swap ?? {}, SWAP_TERMS, examples) };
+}
+
 /** Each part is fitted on replays under the others, so they take turns. */
 export function fitLikelihood(episodes: Episode[], start: Likelihood): Likelihood {
-  return [fitEvidence, fitBelief, fitDecisions, tune, fitDecisions, fitPresence, fitRestart].reduce(
+  return [fitEvidence, fitBelief, fitDecisions, tune, fitDecisions, fitPresence, fitRestart, fitSwap].reduce(
     (likelihood, fit) => fit(episodes, likelihood),
     start,
   );

@@ -65,6 +65,7 @@ export const LEARNING_TERMS = [
   'bias',
   'belief',
   'likeness',
+  'recentLikeness',
   'undetected',
   'covered',
   'rivals',
@@ -89,6 +90,9 @@ export const PRESENCE_TERMS = ['bias', 'objectness', 'quality', 'contrast'] as c
 /** Their weighted sum is the log-odds that the first box meant a detected object, and not what is followed. */
 export const RESTART_TERMS = ['bias', 'origin', 'apart', 'height'] as const;
 
+/** Their weighted sum is the log-odds that the target is an object beside the track that is followed. */
+export const SWAP_TERMS = ['bias', 'likeness', 'recentLikeness', 'recentCover', 'distance', 'neighbour'] as const;
+
 /** A number for each of some terms. One that is absent is 0. */
 export type Terms<Term extends string> = Partial<Record<Term, number>>;
 
@@ -106,6 +110,7 @@ export const likelihoodSchema = z.strictObject({
   learning: weightsOf(LEARNING_TERMS),
   presence: weightsOf(PRESENCE_TERMS),
   restart: weightsOf(RESTART_TERMS).default({}),
+  swap: weightsOf(SWAP_TERMS).optional(),
   motion: z.strictObject({
     /** The deviation of a measured centre, in object sizes. */
     noise: positive,

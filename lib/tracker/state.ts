@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { KINDS } from '../model/index.js';
+import { IN_PLAIN_VIEW } from './associate/belief.js';
 import { boxSchema, pointSchema } from './api/arguments.js';
 
 const count = z.int().min(0);
@@ -120,6 +121,7 @@ export const stateSchema = z.object({
       age: z.number(),
       neighbours: z.array(descriptor.extend({ id: count })),
     }),
+    recent: z.object({ likeness: z.number(), covered: z.number() }).default(IN_PLAIN_VIEW),
     nextId: count,
   }),
   coverage: z.object({

@@ -98,6 +98,7 @@ export function fromFormatOne(stored: unknown, likelihood: Likelihood): State {
         given: gallery.given,
         neighbours: others.map(({ id, descriptor }) => ({ ...descriptor, id })),
       },
+      recent: start.recent,
       nextId: start.nextId + others.length,
     },
     coverage: NO_COVERAGE,

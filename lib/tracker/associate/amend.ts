@@ -1,7 +1,7 @@
 import type { Likelihood } from '../../model/index.js';
 import { overlap, type Box } from '../../support/box.js';
 import { SETTINGS } from '../settings.js';
-import type { Belief, Hypothesis } from './belief.js';
+import { IN_PLAIN_VIEW, type Belief, type Hypothesis } from './belief.js';
 import { startGallery, withDescriptor } from './gallery.js';
 import { startMotion } from './kalman.js';
 import type { Descriptor } from './observation.js';
@@ -43,6 +43,7 @@ export function corrected(
       pending: undefined,
       size: { width: box.width, height: box.height },
     },
+    recent: IN_PLAIN_VIEW,
     nextId: belief.nextId + 1,
   };
 }
@@ -76,6 +77,7 @@ export function redescribed(
       kind: gallery.kind,
       takeovers: gallery.takeovers,
     },
+    recent: IN_PLAIN_VIEW,
     nextId,
   };
 }

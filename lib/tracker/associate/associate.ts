@@ -3,11 +3,12 @@ import { holdsCentre, overlap, type Box } from '../../support/box.js';
 import { logistic, sum } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { assign } from './assignment.js';
-import { peakOf, SURE_LIKENESS, type Belief, type Hypothesis } from './belief.js';
+import { peakOf, SURE_LIKENESS, withView, type Belief, type Hypothesis } from './belief.js';
 import { isNeighbour, isSameObject } from './gallery.js';
 import { correctMotion, mergeMotions, startMotion } from './kalman.js';
 import { renewal, weigh } from './link.js';
 import { blend, descriptorOf, type Observation } from './observation.js';
+import { applySwap } from './swap.js';
 import { transitionsOf, type Measurement, type Transitions } from './transitions.js';
 
 /** What came of one frame. */
@@ -175,12 +176,15 @@ export function associate(
     probability: unobserved(i),
     observed: isStillInView(tracks[i], measurement.examined),
   }));
+  const followed = matches.find(({ track }) => track.probability >= SETTINGS.claimFrom);
   const next = {
     ...belief,
+    recent: followed ? withView(belief.recent, followed, measurement.seconds) : belief.recent,
     tracks: [...matches.map(({ track }) => track), ...missed],
     hidden,
     nextId,
   };
+  applySwap(next, likelihood);
   const destination = (i: number, j: number): number =>
     reaches[i][j]
       ? j

@@ -4,7 +4,7 @@ import { logistic } from '../../support/numbers.js';
 import { SETTINGS } from '../settings.js';
 import { aged, startGallery, type Gallery } from './gallery.js';
 import { predictMotion, startMotion } from './kalman.js';
-import type { Track } from './link.js';
+import { renewal, type Track } from './link.js';
 import type { CameraMotion, Descriptor } from './observation.js';
 
 /** A track, as one answer to "which object is the target?". */
@@ -22,12 +22,19 @@ export interface Hypothesis extends Track {
   observed: boolean;
 }
 
+/** Running means for what probably is the target: of its likeness, and of its IoU with other objects. */
+export interface Recent {
+  likeness: number;
+  covered: number;
+}
+
 /** Where the target may be. The probabilities of the tracks and of `hidden` add up to 1. */
 export interface Belief {
   tracks: Hypothesis[];
   /** That the target is none of the tracks, with where it would then be. */
   hidden: Hypothesis;
   gallery: Gallery;
+  recent: Recent;
   nextId: number;
 }
 
@@ -37,6 +44,16 @@ export const NEGLIGIBLE = SETTINGS.leastProbability / 10;
 export const CLEAR_LIKENESS = 1.5;
 /** Beyond this, either way, a likeness tells objects apart no better. */
 export const SURE_LIKENESS = 4.5;
+
+export const IN_PLAIN_VIEW: Recent = { likeness: SURE_LIKENESS, covered: 0 };
+
+/** After one more view. Cover is remembered for longer, since its harm shows once it has ended. */
+export function withView({ likeness, covered }: Recent, view: Recent, seconds: number): Recent {
+  return {
+    likeness: likeness + renewal(seconds / 2) * (view.likeness - likeness),
+    covered: covered + renewal(seconds / 4) * (view.covered - covered),
+  };
+}
 
 /** Sure that the target is in a box. The first of its `descriptors` is the present one. */
 export function startBelief(box: Box, descriptors: Descriptor[], likelihood: Likelihood): Belief {
@@ -50,6 +67,7 @@ export function startBelief(box: Box, descriptors: Descriptor[], likelihood: Lik
     tracks: [{ ...common, id: 1, probability: 1, observed: true }],
     hidden: { ...common, id: 0, probability: 0, observed: false },
     gallery: startGallery(descriptors, box, 1),
+    recent: IN_PLAIN_VIEW,
     nextId: 2,
   };
 }

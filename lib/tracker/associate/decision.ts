@@ -52,12 +52,14 @@ export function decide(
   const variance = Math.log(covariance[0] / (box.width * box.height));
   const rivals = all.filter((one) => one.observed && !(best.observed ? isBest(one) : one === best));
   const challenger = best.id === belief.gallery.track ? 0 : renewal(belief.gallery.age);
+  const undetected = match ? transitions.cues[matches.indexOf(match)].undetected : 0;
   const terms: ConfidenceTerms = best.observed
     ? {
         bias: 1,
         belief: logit(probability),
         likeness: best.likeness,
-        undetected: match && transitions.cues[matches.indexOf(match)].undetected,
+        recentLikeness: Math.min(belief.recent.likeness, 0),
+        undetected: undetected * Math.exp(-belief.gallery.age / SETTINGS.trackLife),
         covered: match?.covered,
         rivals: sum(rivals.map((one) => one.probability)),
         challenger,
