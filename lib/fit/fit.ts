@@ -143,7 +143,10 @@ export function fitSwap(episodes: Episode[], likelihood: Likelihood): Likelihood
   const examples: Example<(typeof SWAP_TERMS)[number]>[] = [];
   for (const episode of episodes) {
     let astray = 0;
-    for (const { frame, association, decision } of replay(episode, { ...likelihood, swap: undefined })) {
+    for (const { frame, association, decision } of replay(episode, {
+      ...likelihood,
+      swap: undefined,
+    })) {
       const fit = fitOf(frame, decision.best.motion.box);
       astray = fit > WRONG ? 0 : astray + frame.measurement.seconds;
       // By then the wrong object has been learned.
@@ -159,8 +162,14 @@ export function fitSwap(episodes: Episode[], likelihood: Likelihood): Likelihood
 
 /** Each part is fitted on replays under the others, so they take turns. */
 export function fitLikelihood(episodes: Episode[], start: Likelihood): Likelihood {
-  return [fitEvidence, fitBelief, fitDecisions, tune, fitDecisions, fitPresence, fitRestart, fitSwap].reduce(
-    (likelihood, fit) => fit(episodes, likelihood),
-    start,
-  );
+  return [
+    fitEvidence,
+    fitBelief,
+    fitDecisions,
+    tune,
+    fitDecisions,
+    fitPresence,
+    fitRestart,
+    fitSwap,
+  ].reduce((likelihood, fit) => fit(episodes, likelihood), start);
 }

@@ -91,7 +91,14 @@ export const PRESENCE_TERMS = ['bias', 'objectness', 'quality', 'contrast'] as c
 export const RESTART_TERMS = ['bias', 'origin', 'apart', 'height'] as const;
 
 /** Their weighted sum is the log-odds that the target is an object beside the track that is followed. */
-export const SWAP_TERMS = ['bias', 'likeness', 'recentLikeness', 'recentCover', 'distance', 'neighbour'] as const;
+export const SWAP_TERMS = [
+  'bias',
+  'likeness',
+  'recentLikeness',
+  'recentCover',
+  'distance',
+  'neighbour',
+] as const;
 
 /** A number for each of some terms. One that is absent is 0. */
 export type Terms<Term extends string> = Partial<Record<Term, number>>;

@@ -43,7 +43,10 @@ export function swapsIn({ tracks, gallery, recent }: Belief): Swap[] {
 /** Gives the likeliest swap its share of the probability, if that makes it a serious candidate. */
 export function applySwap(belief: Belief, { swap: weights }: Likelihood): void {
   if (!weights) return;
-  const swaps = swapsIn(belief).map((one) => ({ ...one, chance: logistic(weigh(weights, one.terms)) }));
+  const swaps = swapsIn(belief).map((one) => ({
+    ...one,
+    chance: logistic(weigh(weights, one.terms)),
+  }));
   const best = swaps.sort((a, b) => b.chance - a.chance).at(0);
   if (!best) return;
   const { from, to, chance } = best;
