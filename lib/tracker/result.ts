@@ -84,12 +84,13 @@ export function nextReport(
     !rivalled &&
     best.unseen === 0 &&
     confidence >= SETTINGS.claimFrom &&
-    ((same && !before.contested) || probability >= SETTINGS.changeFrom);
+    probability >= (same && !before.contested ? 1 / 2 : SETTINGS.changeFrom);
   const missing = claims || inView >= SETTINGS.visibleFrom ? 0 : before.missing + 1;
   const gone = missing > 2 || (missing > 0 && before.lost);
   const contested = before.contested || (rivalled && best.observed);
-  // A lost target has no box but a guess, so an object that is guessed at is an alternative too.
-  const guessed = gone && best.observed && probability >= SETTINGS.leastProbability;
+  // Another object than the one last claimed is only a guess, so it is an alternative too.
+  const guessed =
+    !claims && (gone || !same) && best.observed && probability >= SETTINGS.leastProbability;
   const offered = guessed ? [{ box: best.motion.box, probability }, ...alternatives] : alternatives;
   const { recoveries, identity } = before.result;
   return {

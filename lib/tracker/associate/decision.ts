@@ -33,10 +33,7 @@ function logit(probability: number): number {
   return Math.log(kept / (1 - kept));
 }
 
-export function decide(
-  { belief, matches, transitions }: Association,
-  likelihood: Likelihood,
-): Decision {
+export function decide({ belief, matches }: Association, likelihood: Likelihood): Decision {
   const all = ranked(belief);
   // An unseen hypothesis spreads its probability over more than its box.
   const hit = (one: Hypothesis): number =>
@@ -52,7 +49,8 @@ export function decide(
   const variance = Math.log(covariance[0] / (box.width * box.height));
   const rivals = all.filter((one) => one.observed && !(best.observed ? isBest(one) : one === best));
   const challenger = best.id === belief.gallery.track ? 0 : renewal(belief.gallery.age);
-  const undetected = match ? transitions.cues[matches.indexOf(match)].undetected : 0;
+  const faintness = match ? Math.max(1 - match.seen.objectness / SETTINGS.sureObject, 0) : 0;
+  const undetected = (belief.gallery.objectness ?? 0) * faintness;
   const terms: ConfidenceTerms = best.observed
     ? {
         bias: 1,

@@ -32,7 +32,7 @@ export function swapsIn({ tracks, gallery, recent }: Belief): Swap[] {
       bias: 1,
       likeness: to.likeness ?? 0,
       recentLikeness: recent.likeness,
-      recentCover: recent.covered,
+      recentCover: Math.log(recent.covered + SETTINGS.leastProbability),
       distance,
       neighbour: Number(isNeighbour(gallery, to.id)),
     };

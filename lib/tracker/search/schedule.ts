@@ -2,6 +2,7 @@ import { boxAround, centreOf, clamp, type Box, type Extent } from '../../support
 import { sum } from '../../support/numbers.js';
 import {
   chanceAnywhere,
+  CLEAR_LIKENESS,
   NEGLIGIBLE,
   ranked,
   type Belief,
@@ -16,6 +17,10 @@ const JUST_NOW = 3 * SETTINGS.appearanceMemory;
 
 /** Whether a hypothesis is in view, or just was. */
 const isAtHand = ({ observed, unseen }: Hypothesis): boolean => observed || unseen < JUST_NOW;
+
+/** An improbable object that has never looked like the target leaves its crop to the search. */
+const isDismissed = ({ probability, peak = 0 }: Hypothesis): boolean =>
+  probability < SETTINGS.unexamined && peak < -2 * CLEAR_LIKENESS;
 
 /** The crops that the hypotheses themselves ask for, and what those leave to a search. */
 export interface Schedule {
@@ -61,7 +66,8 @@ export function schedule(belief: Belief, frame: Extent, regionOf: (box: Box) => 
     return Math.sqrt(one.probability) * (isAtHand(one) ? one.unseen : SETTINGS.nominalStep);
   };
 
-  for (const one of live.toSorted((a, b) => turn(b) - turn(a))) {
+  const asking = live.filter((one) => one === live[0] || !isDismissed(one));
+  for (const one of asking.sort((a, b) => turn(b) - turn(a))) {
     const place = inFrame(one.motion.box, frame);
     const fits = one.observed || chanceWithin(one.motion, regionOf(place)) > 0.5;
     const room = urgent ? places.length < MOST_CROPS && !enough() : places.length === 0;
