@@ -8,7 +8,7 @@ import { SETTINGS } from './settings.js';
 
 export type Status = 'tracking' | 'uncertain' | 'lost';
 
-/** Another object in view that may be the target. */
+/** An object in view that may be the target, other than the one being followed. */
 export interface Alternative {
   box: Box;
   probability: number;

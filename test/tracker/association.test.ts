@@ -1,65 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readModelFile } from '../../lib/model/index.js';
-import { overlap } from '../../lib/support/box.js';
+import { boxAround, centreOf, overlap } from '../../lib/support/box.js';
 import { sum } from '../../lib/support/numbers.js';
 import { marginals } from '../../lib/tracker/associate/assignment.js';
-import { associate } from '../../lib/tracker/associate/associate.js';
-import { predict, ranked, startBelief } from '../../lib/tracker/associate/belief.js';
-import { decide, updateGallery } from '../../lib/tracker/associate/decision.js';
+import { ranked } from '../../lib/tracker/associate/belief.js';
 import { startGallery, withDescriptor } from '../../lib/tracker/associate/gallery.js';
 import type { CameraMotion } from '../../lib/tracker/associate/observation.js';
 import { firstReport, nextReport } from '../../lib/tracker/result.js';
+import { schedule } from '../../lib/tracker/search/schedule.js';
 import { SETTINGS } from '../../lib/tracker/settings.js';
-
-const { likelihood } = (await readModelFile()).config;
-const FRAME = { x: 0, y: 0, width: 640, height: 360 };
-const STILL = { affine: [1, 0, 0, 0, 1, 0], variance: 0.1 } as const;
-
-/** Two views have the cosine of their angles' difference, times that of successive frames. */
-function descriptorAt(angle: number, view: number) {
-  const vector = (steady: number) => {
-    const values = new Float32Array(64);
-    values.set([Math.cos(angle), Math.sin(angle)].map((value) => value * Math.sqrt(steady)));
-    values[2 + (view % 62)] = Math.sqrt(1 - steady);
-    return values;
-  };
-  return { signature: vector(0.95), texture: vector(0.85) };
-}
-
-const boxAt = (x: number, y = 100) => ({ x, y, width: 14, height: 34 });
-let views = 0;
-/** The target's descriptor is at angle 0. */
-const person = (box, angle = 0, score = 0.8) => ({
-  ...{ box, kind: 'person', objectness: 0.7, score, quality: 0.8 },
-  ...descriptorAt(angle, views++),
-});
-
-/** Ten frames a second, from a target at x = 100. */
-function follow(
-  frames: number,
-  observe,
-  cameraAt = (_frame: number): CameraMotion => STILL,
-  bystanders = [],
-  examinedAt = (_frame: number) => [FRAME],
-) {
-  let belief = startBelief(boxAt(100), [descriptorAt(0, 61)], likelihood);
-  let report = firstReport(boxAt(100), 1, 1);
-  return Array.from({ length: frames }, (_, i) => {
-    const measurement = {
-      seconds: 0.1,
-      examined: examinedAt(i + 1),
-      observations: observe(i + 1),
-      bystanders,
-    };
-    const predicted = predict(belief, 0.1, cameraAt(i + 1), likelihood);
-    const association = associate(predicted, measurement, likelihood);
-    const decision = decide(association, likelihood);
-    belief = updateGallery(association, decision);
-    report = nextReport(report, belief, decision, { frame: FRAME, inset: { x: 1, y: 1 } });
-    return { ...report.result, belief };
-  });
-}
+import { boxAt, follow, FRAME, person, STILL } from './observations.js';
 
 test('at most 30 numbers are set by hand', () => {
   expect(Object.keys(SETTINGS).length).toBeLessThanOrEqual(30);
@@ -180,9 +130,9 @@ describe('with a twin', () => {
     }).at(-1);
     expect(last).toMatchObject({
       status: 'uncertain',
-      alternatives: [{ probability: expect.closeTo(0.5, 0) }],
+      alternatives: [0.5, 0.5].map((half) => ({ probability: expect.closeTo(half, 0) })),
     });
-    expect([last.box.x, last.alternatives[0].box.x].sort((a, b) => a - b)).toEqual(
+    expect(last.alternatives.map(({ box }) => box.x).sort((a, b) => a - b)).toEqual(
       [81, 119].map((x) => expect.closeTo(x, -1)),
     );
   });
@@ -226,6 +176,45 @@ test('a target that slides under cover is not learned from, and keeps its size',
   const { gallery } = results.at(-1).belief;
   expect(gallery.age).toBeGreaterThan(0.25);
   expect(gallery.size.height).toBeGreaterThan(28);
+});
+
+test('a target that the detector stops seeing is not learned from, unless it never saw it', () => {
+  const learned = (objectness: number) =>
+    follow(40, (i) => [
+      i < 30
+        ? { ...person(boxAt(100)), objectness }
+        : { ...person(boxAt(100), 0.5, 0.55), objectness: 0 },
+    ])
+      .slice(30)
+      .filter(({ decision }) => decision.trainingSample).length;
+  expect([learned(0.7), learned(0)]).toEqual([0, 10]);
+});
+
+test('an object that is less probable than not is never claimed, however good its view', () => {
+  const { belief, decision } = follow(10, () => [person(boxAt(100))]).at(-1);
+  const statusAt = (probability: number) =>
+    nextReport(
+      firstReport(boxAt(100), 1, 1),
+      belief,
+      { ...decision, probability },
+      { frame: FRAME, inset: { x: 1, y: 1 } },
+    ).result.status;
+  expect([0.45, 0.55].map(statusAt)).toEqual(['uncertain', 'tracking']);
+});
+
+test('an improbable object gets a crop of its own only if it has looked like the target', () => {
+  const { belief } = follow(10, () => [person(boxAt(100)), person(boxAt(400), 1)]).at(-1);
+  const regionOf = (box) => boxAround(centreOf(box), 100, 100);
+  const cropsAt = (peak: number) => {
+    const [own, other] = belief.tracks;
+    const tracks = [
+      { ...own, probability: 0.7 },
+      { ...other, probability: 0.1, peak },
+    ];
+    const hidden = { ...belief.hidden, probability: 0.2 };
+    return schedule({ ...belief, tracks, hidden }, FRAME, regionOf).places.length;
+  };
+  expect([0, -4].map(cropsAt)).toEqual([2, 1]);
 });
 
 test('a target alone is kept while its appearance changes', () => {

@@ -58,9 +58,10 @@ test('a snapshot and a likelihood that lack the optional parts of format 2 still
   const first = await engine.track(frames[0], truth[0]);
   const { tensors, metadata } = parseSafetensors(Buffer.from(await first.snapshot()));
   const optional = ['exposure', 'brightness', 'firstBox'];
-  const state = JSON.stringify(JSON.parse(metadata.state), (key, value) =>
-    optional.includes(key) ? undefined : value,
-  );
+  const state = JSON.stringify(JSON.parse(metadata.state), (key, value) => {
+    if (key === 'belief') return { ...value, recent: undefined };
+    return optional.includes(key) ? undefined : value;
+  });
   const checksum = String(
     LEARNED.reduce((sum, name) => crc32(tensors.get(name).data, sum), crc32(state)),
   );
@@ -72,5 +73,6 @@ test('a snapshot and a likelihood that lack the optional parts of format 2 still
   expect(overlap(tracker.result.box, truth[29])).toBeGreaterThan(0.6);
 
   const { likelihood } = (await readModelFile()).config;
-  expect(likelihoodSchema.parse({ ...likelihood, restart: undefined }).restart).toEqual({});
+  const parsed = likelihoodSchema.parse({ ...likelihood, restart: undefined, swap: undefined });
+  expect([parsed.restart, parsed.swap]).toEqual([{}, undefined]);
 });
