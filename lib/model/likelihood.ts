@@ -56,6 +56,7 @@ export const BELIEF_TERMS = [
   'challengerPeak',
   'challengerLikeness',
   'lookalike',
+  'solitude',
   'leap',
   'jump',
 ] as const;

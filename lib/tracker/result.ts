@@ -35,6 +35,8 @@ export interface Report {
   claimed: number;
   /** Whether another object has since been a serious candidate, or could have come unseen. */
   contested: boolean;
+  /** Whether others have been seen, and the followed track's recent appearance speaks against it. */
+  unlike: boolean;
   lost: boolean;
   /** Consecutive frames in which the target was not visible. */
   missing: number;
@@ -46,6 +48,7 @@ export function firstReport(box: Box, confidence: number, claimed: number): Repo
     result: { box, status, confidence, recoveries: 0, identity: 0, alternatives: [] },
     claimed,
     contested: false,
+    unlike: false,
     lost: false,
     missing: 0,
   };
@@ -66,7 +69,7 @@ export function afterOutage(report: Report, predicted: Belief): Report {
 /** A target is `uncertain` for the frame in which it vanishes and the next, and `lost` from then on. */
 export function nextReport(
   before: Report,
-  { tracks, gallery }: Belief,
+  { tracks, gallery, recent }: Belief,
   { best, probability, confidence, alternatives }: Omit<Decision, 'terms'>,
   { frame, inset }: { frame: Extent; inset: Point },
 ): Report {
@@ -87,7 +90,9 @@ export function nextReport(
     probability >= (same && !before.contested ? 1 / 2 : SETTINGS.changeFrom);
   const missing = claims || inView >= SETTINGS.visibleFrom ? 0 : before.missing + 1;
   const gone = missing > 2 || (missing > 0 && before.lost);
-  const contested = before.contested || (rivalled && best.observed);
+  // A track that slips onto another object first looks unlike the target, and then like it, as that is learned.
+  const unlike = recent.likeness < 0 && gallery.neighbours.length > 0;
+  const contested = before.contested || (rivalled && best.observed) || unlike !== before.unlike;
   // Another object than the one last claimed is only a guess, so it is an alternative too.
   const guessed =
     !claims && (gone || !same) && best.observed && probability >= SETTINGS.leastProbability;
@@ -104,6 +109,7 @@ export function nextReport(
     },
     claimed: claims ? best.id : before.claimed,
     contested: contested && !claims,
+    unlike,
     lost: !claims && (before.lost || gone),
     missing,
   };

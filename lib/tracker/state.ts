@@ -142,6 +142,7 @@ export const stateSchema = z.object({
     result: resultSchema,
     claimed: count,
     contested: z.boolean(),
+    unlike: z.boolean().default(false),
     lost: z.boolean(),
     missing: count,
   }),

@@ -151,10 +151,8 @@ export class Target {
       const belief = corrected(state.belief, box, descriptor, this.network.likelihood);
       Object.assign(state, { belief, inset, presence, firstBox: undefined });
       const decision = { best: ranked(belief)[0], probability: 1, confidence: 1, alternatives: [] };
-      state.report = nextReport({ ...state.report, contested: false }, belief, decision, {
-        frame,
-        inset,
-      });
+      const settled = { ...state.report, contested: false, unlike: false };
+      state.report = nextReport(settled, belief, decision, { frame, inset });
       state.report.result.box = asked;
       await this.#learner.correct(state.knowledge, own, described.description, detections);
     });

@@ -57,7 +57,7 @@ test('a snapshot and a likelihood that lack the optional parts of format 2 still
   await using engine = await Engine.open();
   const first = await engine.track(frames[0], truth[0]);
   const { tensors, metadata } = parseSafetensors(Buffer.from(await first.snapshot()));
-  const optional = ['exposure', 'brightness', 'firstBox'];
+  const optional = ['exposure', 'brightness', 'firstBox', 'unlike'];
   const state = JSON.stringify(JSON.parse(metadata.state), (key, value) => {
     if (key === 'belief') return { ...value, recent: undefined };
     return optional.includes(key) ? undefined : value;

@@ -106,6 +106,7 @@ export function fromFormatOne(stored: unknown, likelihood: Likelihood): State {
       result: { ...result, identity: 0, alternatives: [] },
       claimed: start.tracks[0].id,
       contested: false,
+      unlike: false,
       lost: result.status === 'lost',
       missing: search?.frames ?? 0,
     },

@@ -76,14 +76,24 @@ export function decide({ belief, matches }: Association, likelihood: Likelihood)
   return { best, probability, confidence, terms, alternatives, trainingSample };
 }
 
+/** A former incumbent that is certain again is the incumbent again, even if its view is too poor to learn from. */
+function withRestoredIncumbent(belief: Belief, { best, probability }: Decision): Belief {
+  const { gallery } = belief;
+  const certain = best.unseen === 0 && probability >= SETTINGS.changeFrom;
+  return certain && best.id === gallery.lastTrack
+    ? { ...belief, gallery: { ...gallery, track: best.id } }
+    : belief;
+}
+
 /** After a training sample, adds the target's neighbours to the gallery and, if `learning`, its own descriptor. */
 export function updateGallery(
   { belief, matches }: Association,
-  { best, trainingSample }: Decision,
+  decision: Decision,
   learning = true,
 ): Belief {
+  const { best, trainingSample } = decision;
   const own = matches.find(({ seen }) => seen === trainingSample);
-  if (!own) return belief;
+  if (!own) return withRestoredIncumbent(belief, decision);
   const apart = matches
     .filter(({ seen }) => Math.max(seen.objectness, seen.score) > SETTINGS.sureObject)
     .filter(({ seen }) => coveredShare(seen.box, own.seen.box) === 0)

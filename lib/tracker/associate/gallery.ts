@@ -165,9 +165,9 @@ export function withNeighbours(
   target: number,
 ): Gallery {
   const seen = tracks.map(({ descriptor, id }) => ({ ...descriptor, id }));
-  // A known neighbour's likeness is lowered by its own descriptor.
+  // Every view counts, since the first, at the edge of a crop, is usually the poorest.
   const excesses = tracks
-    .filter(({ id, kind }) => kind && !isNeighbour(gallery, id))
+    .filter(({ kind }) => kind)
     .map(({ likeness = STRANGER }) => Math.min(likeness - STRANGER, TWIN));
   const lookalike = Math.max(gallery.lookalike, ...excesses);
   const ids = [target, ...seen.map(({ id }) => id)];

@@ -56,6 +56,11 @@ const LONGEST_JUMP = 2.5;
 const bounded = (logOdds: number): number => clamp(logOdds, -MOST_LOG_ODDS, MOST_LOG_ODDS);
 const logOf = (chance: number): number => bounded(Math.log(chance));
 
+/** From 0 to 1: how likely the target is the only one of its kind. A person or a vehicle never is. */
+function solitudeOf({ kind = 'other', neighbours }: Gallery): number {
+  return kind === 'other' ? 1 / (1 + neighbours.length) ** 2 : 0;
+}
+
 /**
  * Successive frames are correlated, so a likeness counts by its change, and by its level only for the
  * share of a track's appearance that is out of date. The track that was last learned from is the
@@ -86,6 +91,7 @@ function appearanceTerms(
     jump,
     challenger: fresh,
     lookalike: fresh * gallery.lookalike,
+    solitude: fresh * logistic(likeness + 1) * solitudeOf(gallery),
     challengerPeak: paired * (peakOf(from, likeness) - (from.peak ?? likeness)) + entry,
     challengerLikeness: fresh * likeness,
     neighbour,
