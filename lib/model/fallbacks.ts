@@ -1,6 +1,6 @@
 import type { Likelihood } from './likelihood.js';
 
-/** The default model's, since a likeness means the same whatever it was measured with. */
+/** The default model's, less `solitude`, since a likeness means the same whatever it was measured with. */
 const belief = {
   link: 0.43,
   miss: 0.67,
