@@ -23,8 +23,25 @@ test('a regression finds the weights that made its examples', () => {
   });
 });
 
+const [width, height] = [240, 120];
+
+/** A grey frame with a bright target of 20×40 px. */
+function targetAt(x: number) {
+  const data = new Uint8Array(1.5 * width * height).fill(60);
+  for (let y = 40; y < 80; y++) data.fill(200, y * width + x, y * width + x + 20);
+  const offsets = [0, width * height, 1.25 * width * height];
+  return {
+    data,
+    width,
+    height,
+    format: 'i420',
+    stride: width,
+    chromaStride: width / 2,
+    offsets,
+  } as Frame;
+}
+
 test('a passer is drawn where their box is, and hides the target only while in front of it', () => {
-  const [width, height] = [240, 120];
   const truth = { x: 110, y: 40, width: 20, height: 40 };
   const drawn = drawFault(new Random(1));
   const passer = {
@@ -35,27 +52,16 @@ test('a passer is drawn where their box is, and hides the target only while in f
     dye: { hue: 1, levels: [-60, -60] },
   };
   const at = (seconds: number) => {
-    const data = new Uint8Array(1.5 * width * height).fill(60);
-    for (let y = 40; y < 80; y++) data.fill(200, y * width + 110, y * width + 130);
-    const offsets = [0, width * height, 1.25 * width * height];
-    const frame = {
-      data,
-      width,
-      height,
-      format: 'i420',
-      stride: width,
-      chromaStride: width / 2,
-      offsets,
-    };
+    const frame = targetAt(110);
     const fault = { ...drawn, kind: 'passer', from: 0, to: Infinity, passer };
-    const { hidden, others } = applyFault(frame as Frame, fault, seconds, {
+    const { hidden, others } = applyFault(frame, fault, seconds, {
       truth,
       hidden: false,
       others: [],
     });
     const levels = [others[0], truth]
       .map(centreOf)
-      .map(({ x, y }) => data[Math.floor(y) * width + Math.floor(x)]);
+      .map(({ x, y }) => frame.data[Math.floor(y) * width + Math.floor(x)]);
     return { hidden, levels };
   };
   expect([0, 1, 1.9].map(at)).toEqual([
@@ -66,7 +72,6 @@ test('a passer is drawn where their box is, and hides the target only while in f
 });
 
 test('an occluder covers one side of the first box, and stays there as the target leaves', () => {
-  const [width, height] = [240, 120];
   const fault = {
     ...drawFault(new Random(1)),
     kind: 'occluder',
@@ -75,21 +80,10 @@ test('an occluder covers one side of the first box, and stays there as the targe
     source: [3, 0],
   };
   const levelsAt = (seconds: number, x: number) => {
-    const data = new Uint8Array(1.5 * width * height).fill(60);
-    for (let y = 40; y < 80; y++) data.fill(200, y * width + x, y * width + x + 20);
-    const offsets = [0, width * height, 1.25 * width * height];
-    const frame = {
-      data,
-      width,
-      height,
-      format: 'i420',
-      stride: width,
-      chromaStride: width / 2,
-      offsets,
-    };
+    const frame = targetAt(x);
     const truth = { x, y: 40, width: 20, height: 40 };
-    applyFault(frame as Frame, fault, seconds, { truth, hidden: false, others: [] });
-    return [2, 18].map((across) => data[60 * width + x + across]);
+    applyFault(frame, fault, seconds, { truth, hidden: false, others: [] });
+    return [2, 18].map((across) => frame.data[60 * width + x + across]);
   };
   expect([levelsAt(0, 110), levelsAt(1, 70)]).toEqual([
     [200, 60],
